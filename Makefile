@@ -1,0 +1,42 @@
+IN ?= data/inbox
+BIN := .venv/bin
+UV := $(shell command -v uv || echo .tools/bin/uv)
+
+.PHONY: run ui test lint bench constraints tessdata
+
+# The folder travels in the environment, so no character of its name reaches the shell as syntax.
+run: export INPUT := $(value IN)
+run: .venv/.run tessdata
+	@$(BIN)/pdf-assets ingest -- "$$INPUT"
+
+ui: .venv/.run tessdata
+	@$(BIN)/pdf-assets ui
+
+test: lint tessdata
+	@scripts/install-system-package chromium
+	PATH="$(CURDIR)/$(BIN):$(dir $(abspath $(UV))):$$PATH" $(BIN)/pytest -n 2 --dist worksteal
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.bench tessdata
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m benchmarks $(ONLY)
+
+constraints: | $(UV)
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml --group dev --group bench --output-file constraints.txt
+
+tessdata: .venv/.run
+	@$(BIN)/python -m pdf_assets.ocr.languages || scripts/install-system-package tessdata
+
+.venv/.run .venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(UV)
+	test -x $(BIN)/python || $(UV) venv --quiet .venv
+	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode --constraints constraints.txt \
+		--editable . $(if $(filter run,$*),,--group $*)
+	@touch $@
+
+.tools/bin/uv:
+	python3 -m pip install --quiet --target .tools uv || { python3 -m venv .tools && .tools/bin/pip install --quiet uv; }
