@@ -12,7 +12,7 @@ LETTER = r"[A-Za-zÀ-ÖØ-öø-ɏΆ-ӿ]"
 DASHES = "-‐‑‒–—−"
 DASH = f"[{DASHES}]"
 SPACES = r"[^\S\n]{0,8}+"
-# A date may wrap onto the next line, but a blank line ends it.
+# A date may wrap onto the next line between any two of its parts.
 GAP = rf"{SPACES}\n?+{SPACES}"
 # Typewriters had no key for 1 or 0, and OCR makes the same swaps.
 DIGIT_OR_SLIP = r"[\dlIOo]"
@@ -50,7 +50,7 @@ def next_word(text: str, end: int) -> str:
 def is_label(word: str, between: str) -> bool:
     """Whether a result of `previous_word` makes the number after it the name of something."""
     # A full stop after a long word ends a sentence, not an abbreviation.
-    return word.lower() in LABELS and not ("." in between and len(word) > 4)
+    return word.lower() in LABELS and not ("." in between and len(word) > (3 if word.islower() else 4))
 
 
 def is_quantity(text: str, end: int) -> bool:

@@ -16,7 +16,7 @@ from pdf_assets.analysis.dates.context import (
 )
 from pdf_assets.analysis.dates.model import YEARS, Candidate
 from pdf_assets.analysis.dates.months import ROMAN
-from pdf_assets.analysis.dates.words import DAY_CUES
+from pdf_assets.analysis.dates.words import CODE_LABELS, DAY_CUES
 
 _MARK = rf" ?(?P<mark>[/.{re.escape(DASHES)}]){GAP}"
 _SAME_MARK = rf" ?(?P=mark){GAP}"
@@ -52,6 +52,9 @@ def read_year_last(text: str, start: int, floor: int) -> list[Candidate]:
         return []
     first = to_int(match["first"])
     second = _month_number(match["month"])
+    is_unpadded = match["mark"] == "." and len(match["first"]) == len(match["month"]) == 1
+    if is_unpadded and previous_word(text, start)[0].lower() in CODE_LABELS:
+        return []
     if match["mark"] == "." and (opening := match_before(_FIRST_DAY, text, start, 10)):
         day = int(opening["day"])
         if opening.start() >= floor and day < first and _ends_cleanly(text, match):
@@ -108,7 +111,7 @@ def _is_short_date(text: str, match: re.Match[str]) -> bool:
         return True
     if not (match["first"].isdecimal() and (match["month"].isdecimal() or match["month"] in ROMAN)):
         return False
-    if "\n" not in between and is_label(word, between):
+    if "\n" not in between and word.lower() in CODE_LABELS:
         return False
     if match["mark"] == "-" or match["month"].isalpha() or word.lower() in DAY_CUES:
         return True

@@ -26,6 +26,8 @@ _ANCHOR = re.compile(
     )""",
     re.VERBOSE,
 )
+# As in 1040NR. Refusing these here spares every reader a look; no month is as short.
+_TOUCHING_CODE = re.compile(r"[A-Z]{2}\b")
 
 
 def scan(text: str) -> Iterator[Candidate]:
@@ -58,7 +60,7 @@ def _read(text: str, anchor: re.Match[str], floor: int) -> list[Candidate]:
 
 def _read_long_year(text: str, start: int, end: int, floor: int) -> list[Candidate]:
     digits = text[start:end]
-    if to_int(digits) not in YEARS:
+    if to_int(digits) not in YEARS or _TOUCHING_CODE.match(text, end):
         return []
     found = written.read_year_last(text, start, end, floor)
     if found is None:

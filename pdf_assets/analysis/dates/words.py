@@ -19,11 +19,17 @@ LABELS = _words(
     "iso iec ieee rfc din bs ansi astm isbn issn doi pmid arxiv stat fr usc cfr ngc",
     "scale score total subtotal sum amount balance price cost qty quantity count size weight length width",
     "usd eur gbp chf jpy cad aud rs dm",
-    "telegram cable deptel embtel message msg",
+    "telegram cable deptel embtel message msg time",
 )
 
 # "Page 22 November 1963" has no day, but most labels leave it one: "Cable 22 November 1963".
 SMALL_NUMBER_LABELS = _words("no nr number vol volume issue page p pp table figure chapter")
+
+# Before three joined numbers: they are a code. Other labels leave them a date: "Invoice 22.11.63".
+CODE_LABELS = _words(
+    "no nr number ref id code serial account tel phone item items part model version ver v build firmware",
+    "kernel section sections sec subsection paragraph para clause article chapter rule table figure fig",
+)
 
 # After a number: it is a measure, an amount or a time of day, even when a month stands before it.
 MEASURES = _words(

@@ -68,6 +68,8 @@ _LAST_TOKEN_REVERSED = re.compile(
 )
 _BETWEEN_MONTH_AND_YEAR = frozenset(("of", "de", "del", "di", "van", "d", "ad", "st", "nd", "rd", "th", "l"))
 
+# In "on 3 May 1944 days after the raid" these are not units.
+_DURATIONS = frozenset(("minutes", "days", "weeks", "months", "years"))
 _LONGEST_LIST = 12
 
 
@@ -85,7 +87,7 @@ def read_year_last(text: str, start: int, end: int, floor: int) -> list[Candidat
     parts = _parts_before(text, start, floor)
     if not parts:
         return None
-    if _RUNS_ON.match(text, end) or has_unit(text, end):
+    if _RUNS_ON.match(text, end) or (has_unit(text, end) and next_word(text, end) not in _DURATIONS):
         return []
     return _with_year(text, parts, to_int(text[start:end]), end)
 
@@ -137,7 +139,9 @@ def _is_short_year(text: str, part: _Part, start: int, end: int) -> bool:
     could_be_day = int(text[start:end]) <= 31
     following = next_word(text, end)
     wording = text[part.start : start]
-    if could_be_day and (part.day is None or month_named(following) or _ANOTHER_YEAR.match(text, end)):
+    word, between = previous_word(text, part.start)
+    is_among_months = month_named(following) or (between.isspace() and month_named(word))
+    if could_be_day and (part.day is None or is_among_months or _ANOTHER_YEAR.match(text, end)):
         return False
     if not wording[-1].isspace():
         # In "November 22-24" the dash makes a range; in "Nov-22-24" it does not.

@@ -50,7 +50,8 @@ _SIGN_BEFORE = re.compile(r"(?:[$£€¥₹#§¶№=±×<>≤≥] ?|[+_\\^*@])\Z
 _JOINED_BEFORE = re.compile(rf"(?:\d[.,:]|(?:(?:\d|[A-Z]{{2}}){DASH}|\w/)(?: ?\r?\n)?)\Z")
 # A lower-case letter before closing punctuation tells apart an author's works: (Smith, 2018a).
 _JOINED_AFTER = re.compile(
-    rf"(?![a-e][),;]|[rгр]\b){LETTER}|[_+=×@]|{DASH}(?: ?\r?\n)?[\dA-Z]|/\w|\.[a-z]{{2,4}}\b|\(\d| ?[x×] ?\d"
+    rf"(?![a-e][),;]|[rгр]\b){LETTER}|[_+=×@]"
+    rf"|{DASH}(?: ?\r?\n)?[\dA-Z](?![a-z]{{2}})|/\w|\.[a-z]{{2,4}}\b|\(\d| ?[x×] ?\d"
 )
 _PAGES_BEFORE = re.compile(rf"(?:\d\)?:|\d\),|\d \(\d{{4}}\)){GAP}\Z")
 _STREET = re.compile(
@@ -101,7 +102,11 @@ def _support(text: str, start: int, end: int, floor: int, word: str, between: st
         return _Support.CUE
     if next_word(text, end) in YEAR_SUFFIXES or text.startswith((" AD", " CE", " A.D."), end):
         return _Support.CUE
-    if word in YEAR_HINTS or _continues_list(text, start, floor):
+    if _continues_list(text, start, floor):
+        earlier = text[max(floor - 4, 0) : floor]
+        is_soon_after = earlier.isdecimal() and 0 < int(text[start:end]) - int(earlier) <= 25
+        return _Support.CUE if is_soon_after and text[floor] != "," else _Support.HINT
+    if word in YEAR_HINTS:
         return _Support.HINT
     is_bracketed = lead.endswith("(") and ")" in text[end : end + 8]
     # As in "London, 1651."
@@ -166,7 +171,8 @@ def _read_numbers(text: str, start: int, end: int, support: _Support) -> list[Ca
         return [Candidate(start, wording, year, int(digits), is_guess=last_year is not None)]
     if last_year is None or match_before(_PAGES_BEFORE, text, start, 12):
         return []
-    return [first, Candidate(second.start("digits"), digits, last_year, is_guess=could_be_month)]
+    last = Candidate(second.start("digits"), digits, last_year, is_guess=could_be_month)
+    return [first._replace(is_guess=could_be_month), last]
 
 
 def _last_year(year: int, digits: str, mark: str) -> int | None:
@@ -192,6 +198,8 @@ def _is_count(text: str, year: int, end: int, word: str, support: _Support) -> b
         return is_round and word != "In" and next_word(text, end) in COUNTED
     if bound := _UPPER_BOUND.match(text, end):
         end = bound.end()
+        if not is_round and word.lower() in ("from", "between"):
+            return has_unit(text, end)
         if has_unit(text, end):
             return True
     following = next_word(text, end)
@@ -207,7 +215,9 @@ def _is_count(text: str, year: int, end: int, word: str, support: _Support) -> b
 
 def _is_other_number(text: str, start: int, end: int, floor: int, word: str, support: _Support) -> bool:
     """Whether a number with no firm cue is a time of day, a house number or a cell of a table."""
-    if word.lower() == "at" or (word.lower() != "the" and _STREET.match(text, end)):
+    if text.endswith("out of ", 0, start) or word.lower() == "at":
+        return True
+    if word.lower() != "the" and _STREET.match(text, end):
         return True
     if support == _Support.HINT:
         year = int(text[start : start + 4])
