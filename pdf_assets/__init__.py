@@ -1,0 +1,42 @@
+"""Turn a heap of documents into pages, text, dates and a catalogue.
+
+The names below are the public Python interface. They load on first use, so that importing the
+package costs nothing.
+"""
+
+from importlib import import_module
+
+TYPE_CHECKING = False  # Importing `typing` would show in the start-up time of the small commands.
+if TYPE_CHECKING:
+    from pdf_assets.analysis.dates import find_dates as find_dates
+    from pdf_assets.orchestration.graph import build_definitions as build_definitions
+    from pdf_assets.orchestration.io_manager import PageStreamIOManager as PageStreamIOManager
+    from pdf_assets.orchestration.partitions import document_partitions as document_partitions
+    from pdf_assets.pagestream import InvalidStreamError as InvalidStreamError
+    from pdf_assets.pagestream import Page as Page
+    from pdf_assets.pagestream import PageStream as PageStream
+    from pdf_assets.pagestream import PageStreams as PageStreams
+    from pdf_assets.pagestream import StreamReader as StreamReader
+    from pdf_assets.pagestream import StreamWriter as StreamWriter
+    from pdf_assets.settings import Settings as Settings
+
+_MODULES = {
+    "InvalidStreamError": "pagestream",
+    "Page": "pagestream",
+    "PageStream": "pagestream",
+    "PageStreamIOManager": "orchestration.io_manager",
+    "PageStreams": "pagestream",
+    "Settings": "settings",
+    "StreamReader": "pagestream",
+    "StreamWriter": "pagestream",
+    "build_definitions": "orchestration.graph",
+    "document_partitions": "orchestration.partitions",
+    "find_dates": "analysis.dates",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

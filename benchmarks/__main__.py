@@ -1,0 +1,20 @@
+"""Run the benchmarks named on the command line, or all of them."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import catalog, digital, long_documents
+
+BENCHMARKS = {
+    "ingest": digital.ingest,
+    "dagster": digital.dagster_share,
+    "split": digital.split_command,
+    "memory": long_documents.memory,
+    "publish": catalog.publish_to_a_large_catalogue,
+}
+
+for name in sys.argv[1:] or BENCHMARKS:
+    with tempfile.TemporaryDirectory() as folder:
+        for line in BENCHMARKS[name](Path(folder)):
+            print(f"{name}: {line}", flush=True)

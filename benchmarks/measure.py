@@ -1,0 +1,52 @@
+"""Time a command and all the processes it starts."""
+
+import os
+import resource
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+
+
+def environment(home):
+    kept = {
+        name: value for name, value in os.environ.items() if not name.startswith(("DAGSTER_", "PDF_ASSETS_"))
+    }
+    return kept | {"PDF_ASSETS_HOME": str(home)}
+
+
+def cost(*command, home="unused"):
+    def cpu():
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    started, used = time.perf_counter(), cpu()
+    done = subprocess.run(command, env=environment(home), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    if done.returncode:
+        raise SystemExit(f"{command} exited {done.returncode}:\n{done.stderr.decode()}")
+    return Cost(time.perf_counter() - started, cpu() - used)
+
+
+def peak_megabytes(*command, home):
+    """The most resident memory of all the processes together, and of any worker."""
+    process = psutil.Popen(
+        command, env=environment(home), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    together = worker = 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            sizes = [child.memory_info().rss for child in process.children(recursive=True)]
+            together, worker = max(together, process.memory_info().rss + sum(sizes)), max([worker, *sizes])
+        time.sleep(0.02)
+    if process.returncode not in (0, 3):
+        raise SystemExit(f"{command} exited {process.returncode}")
+    return together / 2**20, worker / 2**20

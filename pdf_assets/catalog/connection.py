@@ -1,0 +1,25 @@
+"""Open a catalogue file, without letting DuckDB download anything."""
+
+from pathlib import Path
+
+import duckdb
+
+from pdf_assets.errors import UsageError
+
+Connection = duckdb.DuckDBPyConnection
+
+
+def connect(path: Path, *, read_only: bool = True) -> Connection:
+    """A connection to the file as it is now.
+
+    Attaching it to a private database escapes DuckDB's cache of open files, which would keep serving
+    the catalogue that another connection of this process opened before the last publication.
+    """
+    if read_only and not path.exists():
+        raise UsageError(f"There is no catalogue at {path}. Run `pdf-assets ingest`, or set PDF_ASSETS_HOME.")
+    connection = duckdb.connect(
+        config={"autoinstall_known_extensions": False, "temp_directory": f"{path}.tmp"}
+    )
+    quoted = str(path).replace("'", "''")
+    connection.execute(f"ATTACH '{quoted}' AS catalog (TYPE duckdb, READ_ONLY {read_only}); USE catalog")
+    return connection

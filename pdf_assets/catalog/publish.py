@@ -1,0 +1,110 @@
+"""Bring the catalogue up to date with the store.
+
+The publisher asks the store itself what has changed, under a lock. So it does not matter which run
+made a change, in what order runs publish, or whether one died before it could.
+"""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import duckdb
+import polars as pl
+from filelock import FileLock
+
+from pdf_assets.catalog.connection import Connection, connect
+from pdf_assets.catalog.rows import Row, document_rows, source_rows
+from pdf_assets.catalog.schema import FORMAT_VERSION, TABLES, creation_sql, polars_schema
+from pdf_assets.errors import RunError
+from pdf_assets.settings import Settings
+from pdf_assets.store.store import Store
+
+_ROWS_AT_ONCE = 4000
+
+Revisions = dict[str | None, str]  # By content hash. None stands for the refused inputs.
+
+
+def publish(settings: Settings, content_hashes: Iterable[str] | None = None) -> int:
+    """Publish these documents, or the whole store, and return how many of its folders had changed."""
+    store, path = Store(settings.store_path).prepare(), settings.catalog_path
+    with FileLock(store.root / "publish.lock"):
+        # A log left by someone who forced a write would be replayed over every later catalogue.
+        path.with_name(f"{path.name}.wal").unlink(missing_ok=True)
+        published = _published_revisions(path)
+        if content_hashes is None or published is None:
+            content_hashes = {*store.content_hashes(), *filter(None, published or ())}
+        current: Revisions = {None: store.refused.revision()}
+        current.update((key, store.document(key).revision()) for key in content_hashes)
+        changed = {key: value for key, value in current.items() if (published or {}).get(key) != value}
+        if changed:
+            with store.scratch.staging(path) as draft:
+                if published is not None:
+                    shutil.copyfile(path, draft)
+                _update(draft, store, changed, is_new=published is None)
+                draft.chmod(0o444)
+    return len(changed.keys() - {None})
+
+
+def _published_revisions(path: Path) -> Revisions | None:
+    """None if the catalogue has to be built from nothing: it is missing, unreadable or of an older format."""
+    if not path.exists():
+        return None
+    try:
+        with connect(path) as catalog:
+            [(version,)] = catalog.execute("FROM internal.format").fetchall()
+            if version > FORMAT_VERSION:
+                raise RunError(f"{path} was written by a newer release. Upgrade pdf-assets.")
+            return (
+                dict(catalog.execute("FROM internal.revisions").fetchall())
+                if version == FORMAT_VERSION
+                else None
+            )
+    except duckdb.Error:
+        return None
+
+
+def _update(draft: Path, store: Store, changed: Revisions, *, is_new: bool) -> None:
+    with connect(draft, read_only=False) as catalog:
+        catalog.begin()
+        if is_new:
+            catalog.execute(creation_sql())
+        else:
+            _delete(catalog, changed)
+        waiting: dict[str, list[Row]] = defaultdict(list)
+        for table, row in _rows(store, changed):
+            waiting[table].append(row)
+            if len(waiting[table]) == _ROWS_AT_ONCE:
+                _insert(catalog, table, waiting.pop(table))
+        for table, rows in waiting.items():
+            _insert(catalog, table, rows)
+        catalog.commit()
+        catalog.execute("CHECKPOINT catalog")
+
+
+def _rows(store: Store, revisions: Revisions) -> Iterator[tuple[str, Row]]:
+    for content_hash, revision in revisions.items():
+        if content_hash is None:
+            rows = source_rows(store.refused)
+        elif (document := store.document(content_hash)).is_archived:
+            rows = document_rows(document)
+        else:
+            continue
+        yield "internal.revisions", {"content_hash": content_hash, "revision": revision}
+        for table, row in rows:
+            row["content_hash"] = content_hash
+            yield table, row
+
+
+def _delete(catalog: Connection, changed: Revisions) -> None:
+    keys = pl.DataFrame({"key": [key or "" for key in changed]})
+    catalog.register("incoming", keys.__arrow_c_stream__())
+    catalog.execute("CREATE TEMP TABLE changed AS FROM incoming")
+    for table in TABLES:
+        catalog.execute(f"DELETE FROM {table} WHERE coalesce(content_hash, '') IN (FROM changed)")
+
+
+def _insert(catalog: Connection, table: str, rows: list[Row]) -> None:
+    # As an Arrow stream: handing DuckDB the frame itself would need PyArrow.
+    catalog.register("incoming", pl.from_dicts(rows, schema=polars_schema(table)).__arrow_c_stream__())
+    catalog.execute(f"INSERT INTO {table} FROM incoming")

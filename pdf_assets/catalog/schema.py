@@ -1,0 +1,85 @@
+"""The tables. `docs/catalog.md` says what each column means."""
+
+import polars as pl
+
+FORMAT_VERSION = 1
+
+TABLES: dict[str, dict[str, str]] = {
+    "documents": {
+        "content_hash": "VARCHAR",
+        "name": "VARCHAR",
+        "status": "VARCHAR",
+        "error": "VARCHAR",
+        "page_count": "INTEGER",
+        "mime_type": "VARCHAR",
+        "size_bytes": "BIGINT",
+        "sha256": "VARCHAR",
+        "is_repaired": "BOOLEAN",
+        "is_encrypted": "BOOLEAN",
+        "properties": "JSON",
+    },
+    "sources": {
+        "content_hash": "VARCHAR",
+        "name": "VARCHAR",
+        "uri": "VARCHAR",
+        "parent_hash": "VARCHAR",
+        "collection": "VARCHAR",
+        "owner": "VARCHAR",
+        "record_number": "VARCHAR",
+        "title": "VARCHAR",
+        "metadata": "JSON",
+        "error": "VARCHAR",
+    },
+    "stage_results": {
+        "content_hash": "VARCHAR",
+        "stage": "VARCHAR",
+        "status": "VARCHAR",
+        "error": "VARCHAR",
+        "seconds": "DOUBLE",
+    },
+    "pages": {
+        "content_hash": "VARCHAR",
+        "page": "INTEGER",
+        "text": "VARCHAR",
+        "text_source": "VARCHAR",
+        "ocr_reason": "VARCHAR",
+        "ocr_confidence": "DOUBLE",
+        "error": "VARCHAR",
+    },
+    "dates": {
+        "content_hash": "VARCHAR",
+        "page": "INTEGER",
+        "value": "VARCHAR",
+        "precision": "VARCHAR",
+        "wording": "VARCHAR",
+        "start_offset": "INTEGER",
+        "end_offset": "INTEGER",
+        "is_guess": "BOOLEAN",
+    },
+    # The state of each store folder that the rows above reflect. Not for users.
+    "internal.revisions": {"content_hash": "VARCHAR", "revision": "VARCHAR"},
+}
+
+_POLARS_TYPES = {
+    "BIGINT": pl.Int64,
+    "BOOLEAN": pl.Boolean,
+    "DOUBLE": pl.Float64,
+    "INTEGER": pl.Int32,
+    "JSON": pl.String,
+    "VARCHAR": pl.String,
+}
+
+
+def creation_sql() -> str:
+    statements = [
+        "CREATE SCHEMA internal",
+        f"CREATE TABLE internal.format AS SELECT {FORMAT_VERSION} AS version",
+    ]
+    for table, columns in TABLES.items():
+        listed = ", ".join(f'"{name}" {kind}' for name, kind in columns.items())
+        statements.append(f"CREATE TABLE {table} ({listed})")
+    return ";\n".join(statements)
+
+
+def polars_schema(table: str) -> pl.Schema:
+    return pl.Schema({name: _POLARS_TYPES[kind] for name, kind in TABLES[table].items()})

@@ -1,0 +1,1 @@
+"""The commands: thin fronts that import the heavy parts only when they run."""

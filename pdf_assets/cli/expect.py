@@ -1,0 +1,33 @@
+"""`pdf-assets expect`."""
+
+from pathlib import Path
+
+import click
+
+from pdf_assets.cli.options import load_settings
+from pdf_assets.cli.output import say
+from pdf_assets.errors import RunError, UsageError
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
+def expect(paths: tuple[Path, ...]) -> None:
+    """Record the results for fixtures, for CI to check.
+
+    Ingests PATHS and writes pdf-assets.expected.json. Without PATHS, updates that file from the
+    fixtures it names.
+    """
+    from pdf_assets.cli.ingestion import make_plan, run_ingest
+    from pdf_assets.expectations.file import Expectations
+
+    settings = load_settings()
+    if not paths:
+        if not (earlier := Expectations.load(settings)):
+            raise UsageError(f"There is no {settings.expectations} yet. Name the folder of fixtures.")
+        paths = tuple(earlier.fixtures)
+    summary = run_ingest(paths, make_plan(settings))
+    summary.print()
+    if summary.is_interrupted:
+        raise RunError(f"{settings.expectations} was left as it was.")
+    count = Expectations.record(settings, paths)
+    say(f"Wrote the expectations for {count:,} files to {settings.expectations}.")

@@ -1,0 +1,70 @@
+"""Print rows and messages. Text from documents stays text: it cannot steer a terminal or a spreadsheet."""
+
+import csv
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+
+import click
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNLIMITED_COLUMNS = 100_000
+
+
+def harmless(text: str) -> str:
+    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    click.echo(harmless(text), err=err)
+
+
+def complain(text: str) -> None:
+    say(f"Error: {text}", err=True)
+
+
+def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], output_format: str) -> None:
+    if output_format == "json":
+        for row in rows:
+            print_json(dict(zip(columns, row, strict=True)))
+    elif output_format == "csv":
+        writer = csv.writer(sys.stdout)
+        writer.writerow(map(_cell, columns))
+        writer.writerows(map(_cell, row) for row in rows)
+    else:
+        _print_table(columns, rows)
+
+
+def print_records(records: Sequence[Mapping[str, object]], output_format: str = "table") -> None:
+    if records:
+        print_rows(list(records[0]), (list(record.values()) for record in records), output_format)
+
+
+def print_json(record: Mapping[str, object]) -> None:
+    finite = {k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in record.items()}
+    line = json.dumps(finite, ensure_ascii=False, default=str)
+    sys.stdout.write(_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", line) + "\n")
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value
+
+
+def _print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in columns:
+        table.add_column(Text(harmless(column)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text("" if value is None else harmless(str(value))) for value in row))
+    console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_COLUMNS)
+    with console.capture() as capture:
+        console.print(table)
+    sys.stdout.writelines(line.rstrip() + "\n" for line in capture.get().splitlines())

@@ -1,0 +1,26 @@
+"""The task that `doctor` gives a worker."""
+
+from pathlib import Path
+
+import pikepdf
+
+from pdf_assets.ocr.page import read_page
+from pdf_assets.ocr.reading import text_of
+from pdf_assets.pdf.pdfium import Pdf, PdfPage
+from pdf_assets.settings import Settings
+from pdf_assets.workers.pulse import Pulse
+
+SENTENCE = "1234 5678 90"  # Digits, which every language's model reads.
+
+
+def read_a_page(_: Pulse, settings: Settings, folder: Path) -> str:
+    with pikepdf.new() as draft:
+        sheet = draft.add_blank_page()
+        font = pikepdf.Dictionary(
+            Type=pikepdf.Name.Font, Subtype=pikepdf.Name.Type1, BaseFont=pikepdf.Name.Helvetica
+        )
+        sheet.Resources = pikepdf.Dictionary(Font=pikepdf.Dictionary(F=font))
+        sheet.Contents = draft.make_stream(f"BT /F 18 Tf 72 700 Td ({SENTENCE}) Tj ET".encode())
+        draft.save(folder / "page.pdf")
+    with Pdf(folder / "page.pdf") as pdf, PdfPage(pdf, 1) as page:
+        return text_of(read_page(page, settings))

@@ -1,0 +1,91 @@
+"""`pdf-assets show`."""
+
+import json
+import os
+from pathlib import Path
+
+import click
+
+from pdf_assets.catalog.connection import connect
+from pdf_assets.catalog.queries import Record, find_document, records
+from pdf_assets.cli.options import format_option, load_settings
+from pdf_assets.cli.output import print_json, print_records, say
+from pdf_assets.errors import UsageError
+from pdf_assets.intake.archive import printable
+from pdf_assets.store.store import Store
+
+_PAGES_LISTED, _DATES_LISTED, _PREVIEW_CHARACTERS = 10, 12, 70
+_DETAILS = {"sources": "uri", "stage_results": "rowid", "pages": "page", "dates": "page, start_offset"}
+
+
+@click.command()
+@click.argument("doc")
+@click.option("--page", type=int, help="Print this page's whole text instead.")
+@format_option
+def show(doc: str, page: int | None, output_format: str) -> None:
+    """Describe one document, given its path, its file name or the start of its hash.
+
+    As json it is one object with all its rows; as csv, a row a page.
+    """
+    settings = load_settings()
+    with connect(settings.catalog_path) as catalog:
+        document = find_document(catalog, printable(doc), Path(os.path.abspath(doc)).as_uri())
+        key = document["content_hash"]
+        for table, order in _DETAILS.items():
+            query = f"SELECT * EXCLUDE content_hash FROM {table} WHERE content_hash = ? ORDER BY {order}"
+            document[table] = records(catalog, query, key)
+    document["folder"] = str(Store(settings.store_path).document(key).path)
+    document["properties"] = json.loads(document["properties"] or "{}")
+    if page is not None:
+        _show_page(document, page, output_format)
+    elif output_format == "json":
+        print_json(document)
+    elif output_format == "csv":
+        print_records(document["pages"], "csv")
+    else:
+        _describe(document)
+
+
+def _show_page(document: Record, page: int, output_format: str) -> None:
+    pages = document["pages"]
+    if not 1 <= page <= len(pages):
+        raise UsageError(f"{document['name']} has {len(pages):,} pages, so there is no page {page}.")
+    if output_format == "table":
+        say(pages[page - 1]["text"])
+    else:
+        print_records([pages[page - 1]], output_format)
+
+
+def _describe(document: Record) -> None:
+    flags = [flag for flag in ("repaired", "encrypted") if document[f"is_{flag}"]]
+    dates = list(dict.fromkeys(date["value"] for date in document["dates"]))
+    facts = [
+        ("name", document["name"]),
+        ("content hash", document["content_hash"]),
+        ("status", ", ".join([document["status"], *flags])),
+        ("error", document["error"]),
+        ("file", f"{document['mime_type']}, {document['size_bytes']:,} bytes"),
+        ("pages", document["page_count"]),
+        ("title", document["properties"].get("Title")),
+        ("dates", ", ".join(dates[:_DATES_LISTED]) + (", ..." if len(dates) > _DATES_LISTED else "")),
+        *(("found at", source["uri"]) for source in document["sources"]),
+        ("stored in", document["folder"]),
+    ]
+    for label, value in facts:
+        if value:
+            say(f"{label:<14}{value}")
+    say()
+    print_records(document["stage_results"])
+    if pages := document["pages"]:
+        say()
+        print_records(
+            [
+                {
+                    "page": page["page"],
+                    "source": page["text_source"],
+                    "begins": page["error"] or " ".join(page["text"].split())[:_PREVIEW_CHARACTERS],
+                }
+                for page in pages[:_PAGES_LISTED]
+            ]
+        )
+        say("\nFor a page's whole text, pass --page.")

@@ -1,0 +1,25 @@
+"""Errors whose message is written for the user: it gives the cause and, if there is one, the way out."""
+
+from typing import Literal
+
+Trouble = Literal["empty", "locked", "damaged", "unsupported", "too_large", "timeout", "failed"]
+
+
+class UsageError(Exception):
+    """The request cannot be carried out as it was made. Commands exit with 2."""
+
+
+class RunError(Exception):
+    """The run itself broke, whatever the documents. Commands exit with 1."""
+
+
+class DocumentError(Exception):
+    """One document, or one page of it, cannot be processed. The rest of the batch goes on.
+
+    A lasting error would recur if the same work were tried again, so it is retried only on request.
+    """
+
+    def __init__(self, message: str, trouble: Trouble = "failed", is_lasting: bool = True) -> None:
+        super().__init__(message)
+        self.trouble: Trouble = trouble
+        self.is_lasting = is_lasting

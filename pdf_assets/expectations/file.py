@@ -1,0 +1,94 @@
+"""The file of expectations. Fixtures go by their path, so an edited one is compared with its old self."""
+
+import os
+import unicodedata
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ValidationError
+
+from pdf_assets.errors import DocumentError, UsageError
+from pdf_assets.expectations.outcome import Outcome
+from pdf_assets.intake.archive import printable
+from pdf_assets.intake.folders import walk
+from pdf_assets.intake.identify import identify
+from pdf_assets.settings import Settings
+from pdf_assets.store.document import Document
+from pdf_assets.store.store import Store
+
+
+class _Content(BaseModel, extra="forbid"):
+    fixtures: list[str]  # Folders or files. Like the keys below, relative to this file.
+    documents: dict[str, Outcome] = {}
+
+
+class Expectations:
+    def __init__(self, settings: Settings, content: _Content) -> None:
+        self._settings = settings
+        self._content = content
+
+    @classmethod
+    def load(cls, settings: Settings) -> Self | None:
+        """None if there is no such file."""
+        path = settings.expectations
+        if not path.exists():
+            return None
+        try:
+            return cls(settings, _Content.model_validate_json(path.read_text("utf-8-sig", errors="replace")))
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = f" at {'.'.join(map(str, first['loc']))}" if first["loc"] else ""
+            raise UsageError(
+                f"{path} is not valid{place}: {first['msg']}. Write it again with `pdf-assets expect FOLDER`."
+            ) from None
+
+    @classmethod
+    def record(cls, settings: Settings, fixtures: Sequence[Path]) -> int:
+        """Write what the store now holds for the fixtures, and return their number."""
+        content = _Content(fixtures=[_relative(path, settings) for path in fixtures])
+        store = Store(settings.store_path)
+        for name, content_hash in cls(settings, content)._hashes.items():
+            content.documents[name] = Outcome.of(store.document(content_hash))
+        settings.expectations.write_text(content.model_dump_json(indent=1) + "\n", "utf-8")
+        return len(content.documents)
+
+    @property
+    def fixtures(self) -> list[Path]:
+        return [self._settings.expectations.parent / name for name in self._content.fixtures]
+
+    def foresees_trouble(self, document: Document) -> bool:
+        """Whether this is a fixture that is expected not to open whole."""
+        expected = self._content.documents
+        return any(
+            content_hash == document.content_hash and name in expected and expected[name].status != "ok"
+            for name, content_hash in self._hashes.items()
+        )
+
+    def differences(self, store: Store, content_hashes: Collection[str]) -> Iterator[str]:
+        """For the fixtures among these documents, and for any that was added, removed or never registered."""
+        for name in self._content.documents.keys() - self._hashes.keys():
+            yield f"{name}: it has expectations, but the file is missing or cannot be read."
+        for name, content_hash in self._hashes.items():
+            document = store.document(content_hash)
+            if name not in self._content.documents:
+                yield f"{name}: it has no expectations."
+            elif not document.is_archived:
+                yield f"{name}: it is not registered. Run `pdf-assets ingest --register-only` on it."
+            elif content_hash in content_hashes:
+                yield from self._content.documents[name].differences(name, Outcome.of(document))
+
+    @cached_property
+    def _hashes(self) -> dict[str, str]:
+        hashes = {}
+        for path in walk(self.fixtures, self._settings):
+            with suppress(OSError, DocumentError):
+                hashes[_relative(path, self._settings)] = identify(path, self._settings.max_file_mb).sha1
+        return hashes
+
+
+def _relative(path: Path, settings: Settings) -> str:
+    # macOS spells accented names decomposed, and Linux as they were typed.
+    return unicodedata.normalize("NFC", printable(os.path.relpath(path, settings.expectations.parent)))

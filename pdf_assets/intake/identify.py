@@ -1,0 +1,58 @@
+"""Tell what a file is from its bytes: its hashes and its type."""
+
+import hashlib
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import puremagic
+
+from pdf_assets.errors import DocumentError
+from pdf_assets.settings import MEGABYTE
+
+_HEAD_BYTES = 8192
+_PDF_HEADER_WITHIN_BYTES = 1024  # Viewers accept this much before it, such as a server's stray output.
+_HOLDS_FILES = ("zip", "tar", "rar", "7z", "officedocument")  # One could begin with an uncompressed PDF.
+
+
+class Identity(NamedTuple):
+    sha1: str
+    sha256: str
+    size_bytes: int
+    mime_type: str
+    modified_ns: int
+
+
+def identify(path: Path, max_file_mb: float) -> Identity:
+    """Raises `OSError` if the file cannot be read, and `DocumentError` if it should not be."""
+    found = path.stat()
+    if stat.S_ISDIR(found.st_mode):
+        os.listdir(path)  # Raises the reason why it was not walked.
+    if not stat.S_ISREG(found.st_mode):
+        raise DocumentError("It is not a regular file.")
+    if found.st_size > max_file_mb * MEGABYTE:
+        size = f"{found.st_size / MEGABYTE:,.1f} MB"
+        raise DocumentError(f"It is too large: {size}, and max_file_mb is {max_file_mb:,g}.", "too_large")
+    sha1, sha256 = hashlib.sha1(usedforsecurity=False), hashlib.sha256()
+    with path.open("rb", buffering=0) as file:
+        head = block = file.read(MEGABYTE)
+        while block:
+            sha1.update(block)
+            sha256.update(block)
+            block = file.read(MEGABYTE)
+    return Identity(sha1.hexdigest(), sha256.hexdigest(), found.st_size, mime_type(head), found.st_mtime_ns)
+
+
+def mime_type(head: bytes) -> str:
+    if head.startswith(b"%PDF-"):
+        return "application/pdf"
+    head, guess = head[:_HEAD_BYTES], ""
+    with suppress(puremagic.PureError, ValueError):
+        guess = puremagic.from_string(head, mime=True)
+    if b"%PDF-" in head[:_PDF_HEADER_WITHIN_BYTES] and not any(kind in guess for kind in _HOLDS_FILES):
+        return "application/pdf"
+    if b"<html" in head.lower() and b"\0" not in head:
+        return "text/html"
+    return guess or ("text/plain" if head and b"\0" not in head else "application/octet-stream")

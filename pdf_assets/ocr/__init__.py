@@ -1,0 +1,1 @@
+"""Recognise the words in a picture of a page."""

@@ -1,0 +1,100 @@
+"""Asset checks. They are steps of their own, so that failing a run does not hold back other assets."""
+
+from collections.abc import Iterator, Sequence
+
+import dagster as dg
+
+from pdf_assets.expectations.file import Expectations
+from pdf_assets.orchestration.assets import CATALOG, archived
+from pdf_assets.orchestration.partitions import keys_of_run
+from pdf_assets.settings import Settings
+from pdf_assets.stages import STAGES
+from pdf_assets.store.store import Store
+
+FAILURES_STEP = "report_failed_documents"
+_LISTED = 20
+
+
+def failures_check(settings: Settings) -> dg.AssetChecksDefinition:
+    specs = [
+        dg.AssetCheckSpec(
+            "no_failed_documents",
+            asset=stage.name,
+            description="Every document of the run succeeded, or failed as the expectations say it should.",
+        )
+        for stage in STAGES
+    ]
+
+    @dg.multi_asset_check(name=FAILURES_STEP, specs=specs, can_subset=True)
+    def report_failed_documents(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
+        store = Store(settings.store_path)
+        checked = {key.asset_key.path[-1] for key in context.selected_asset_check_keys}
+        failed, partial = _troubles(store, _scope(context, store), checked, Expectations.load(settings))
+        for name in checked:
+            lines = failed[name] + partial[name]
+            yield dg.AssetCheckResult(
+                asset_key=name,
+                passed=not lines,
+                severity=dg.AssetCheckSeverity.ERROR if failed[name] else dg.AssetCheckSeverity.WARN,
+                description=_listing(lines) or None,
+                metadata={"failed": len(failed[name]), "partial": len(partial[name])},
+            )
+        # Dagster turns a partition red only if it was not materialized and its run failed.
+        if lines := list(dict.fromkeys(line for stage in STAGES for line in failed.get(stage.name, ()))):
+            raise dg.Failure(f"Some documents failed:\n{_listing(lines)}", allow_retries=False)
+
+    return report_failed_documents
+
+
+def expectations_check(settings: Settings) -> dg.AssetChecksDefinition:
+    @dg.asset_check(
+        asset=CATALOG,
+        blocking=True,
+        description="Each fixture has the status, pages, text and dates that `pdf-assets expect` recorded.",
+    )
+    def matches_expectations(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
+        if not (expectations := Expectations.load(settings)):
+            return dg.AssetCheckResult(passed=True, description=f"There is no {settings.expectations.name}.")
+        store = Store(settings.store_path)
+        differences = list(expectations.differences(store, set(_scope(context, store))))
+        for difference in differences:
+            context.log.error(difference)
+        if differences:
+            context.log.error("If these changes are right, run `pdf-assets expect` and commit the result.")
+        return dg.AssetCheckResult(
+            passed=not differences,
+            description=_listing(differences) or None,
+            metadata={"differences": len(differences)},
+        )
+
+    return matches_expectations
+
+
+def _scope(context: dg.AssetCheckExecutionContext, store: Store) -> Sequence[str]:
+    """The run's documents; all of them when a check is run by itself."""
+    is_partitioned = context.has_partition_key or context.has_partition_key_range
+    if is_partitioned and context.job_def.partitions_def:
+        return keys_of_run(context.op_execution_context)
+    return list(store.content_hashes())
+
+
+def _troubles(
+    store: Store, keys: Sequence[str], stages: set[str], expectations: Expectations | None
+) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    """For each stage, a line for each document that failed, and one for each that partly did."""
+    found: dict[str, dict[str, list[str]]] = {s: {name: [] for name in stages} for s in ("failed", "partial")}
+    for key in keys:
+        if not (document := archived(store, key)):
+            for lines in found["failed"].values():
+                lines.append(f"{key}: It is not in {store.root}. Check PDF_ASSETS_HOME, or ingest the file.")
+            continue
+        troubled = {n: r for n, r in document.results().items() if n in stages and r.status in found}
+        if troubled and not (expectations and expectations.foresees_trouble(document)):
+            for name, result in troubled.items():
+                found[result.status][name].append(f"{document.original.name}: {result.error}")
+    return found["failed"], found["partial"]
+
+
+def _listing(lines: Sequence[str]) -> str:
+    more = [f"and {len(lines) - _LISTED:,} more"] if len(lines) > _LISTED else []
+    return "\n".join([*lines[:_LISTED], *more])

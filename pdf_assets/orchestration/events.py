@@ -1,0 +1,49 @@
+"""Tell Dagster what became of documents: an event for each asset and document that succeeded."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import dagster as dg
+
+from pdf_assets.orchestration.internals import log_materializations, log_planned
+from pdf_assets.pipeline.batch import Finished
+from pdf_assets.pipeline.plan import Plan
+from pdf_assets.stages.base import StageType
+from pdf_assets.stages.raw_pdf import page_count
+
+
+def report(
+    context: dg.AssetExecutionContext, plan: Plan, documents: Sequence[Finished]
+) -> list[dg.DagsterEvent]:
+    """Covers the selected stages, and any other that had to be made for them or has failed."""
+    events = []
+    for stage in plan.stages:
+        is_selected = stage.name in plan.selected
+        made, failed = [], []
+        for finished in documents:
+            result = finished.results[stage.name]
+            if result.has_output and (is_selected or result.attempt == plan.attempt):
+                made.append(_materialization(stage, finished))
+            elif result.status == "failed" and not is_selected:
+                failed.append(finished.document.content_hash)
+        events += log_materializations(context, made)
+        log_planned(context, dg.AssetKey(stage.name), failed)
+    return events
+
+
+def _materialization(stage: StageType, finished: Finished) -> dg.AssetMaterialization:
+    document, results = finished
+    result = results[stage.name]
+    metadata: dict[str, Any] = {"file_name": document.original.name, "pages": page_count(results)}
+    for name, value in result.facts.items():
+        metadata[name] = dg.MetadataValue.md(f"![]({value})") if name == "page_1" else value
+    if result.files:
+        metadata["path"] = dg.MetadataValue.path(document.path / result.files[0])
+    if result.error:
+        metadata["error"] = result.error
+    # Without these tags Dagster cannot tell that an explicit event has gone stale.
+    tags = {"dagster/code_version": stage.version, "dagster/data_version": result.digest}
+    for need in stage.needs:
+        tags[f"dagster/input_data_version/{need.name}"] = results[need.name].digest
+        tags[f"dagster/input_event_pointer/{need.name}"] = "NULL"
+    return dg.AssetMaterialization(stage.name, partition=document.content_hash, metadata=metadata, tags=tags)

@@ -1,0 +1,34 @@
+"""Set up and open the Dagster instance."""
+
+import os
+from importlib.resources import files
+
+import dagster as dg
+
+from pdf_assets.orchestration.internals import has_batching_storage, quiet_instance
+from pdf_assets.orchestration.partitions import NAME
+from pdf_assets.settings import Settings
+
+
+def open_instance(settings: Settings) -> dg.DagsterInstance:
+    """A new instance gets our `dagster.yaml`. One that is configured, or has a history, stays as it is."""
+    home = settings.dagster_home
+    home.mkdir(parents=True, exist_ok=True)
+    if not (home / "dagster.yaml").exists() and not (home / "history" / "runs").exists():
+        draft = home / f"dagster.yaml.{os.getpid()}"
+        draft.write_bytes(files(__package__).joinpath("dagster.yaml").read_bytes())
+        draft.replace(home / "dagster.yaml")
+    os.environ["DAGSTER_HOME"] = str(home)
+    return quiet_instance(home)
+
+
+def describe_instance(settings: Settings) -> str:
+    with open_instance(settings) as instance:
+        storage = (
+            "batching storage"
+            if has_batching_storage(instance)
+            else "stock storage, which is slow for ranges"
+        )
+        return (
+            f"{settings.dagster_home}, {len(instance.get_dynamic_partitions(NAME)):,} partitions, {storage}"
+        )

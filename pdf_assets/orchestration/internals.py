@@ -1,0 +1,203 @@
+"""Every use of Dagster's private API, each under a contract test.
+
+Stock Dagster spends some 400 ms a document on the events of this graph. What is here brings that
+to a few. On an instance with other storage, everything stays correct and is only slower.
+"""
+
+import logging
+import os
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+import sqlalchemy as sql
+from dagster._core.definitions.source_asset import SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION
+from dagster._core.events import (
+    AssetMaterializationPlannedData,
+    DagsterEventBatchMetadata,
+    StepMaterializationData,
+)
+from dagster._core.instance.ref import InstanceRef
+from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
+from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
+from dagster._core.storage.event_log.schema import DynamicPartitionsTable, SqlEventLogStorageTable
+from dagster._core.storage.runs import SqliteRunStorage
+from dagster._core.storage.schedules import SqliteScheduleStorage
+from dagster._core.storage.sqlite_storage import DagsterSqliteStorage
+from dagster._serdes import ConfigurableClassData
+from filelock import FileLock
+
+from pdf_assets.settings import Settings
+
+_BATCHED = (dg.DagsterEventType.ASSET_MATERIALIZATION, dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED)
+
+
+class _BatchingEventLog(ConsolidatedSqliteEventLogStorage):
+    """One SQLite file, with pooled connections and a transaction a batch instead of several an event."""
+
+    def __init__(self, base_dir: str) -> None:
+        os.environ.setdefault("DAGSTER_EVENT_BATCH_SIZE", "2000")  # Dagster batches only if this is set.
+        self._engine = sql.create_engine(
+            sql.URL.create("sqlite", database=os.path.join(base_dir, "event_log.db")),
+            max_overflow=-1,
+            connect_args={"timeout": 120},
+        )
+        sql.event.listen(self._engine, "connect", lambda db, _: db.execute("PRAGMA synchronous=NORMAL"))
+        self._tables: set[str] = set()
+        self._keys: dict[str, tuple[object, Sequence[str]]] = {}
+        # The stock watcher waits for the database file to change, which open connections put off.
+        self._watcher = SqlPollingEventWatcher(self)
+        super().__init__(base_dir)
+
+    @contextmanager
+    def _connect(self) -> Iterator[sql.Connection]:
+        with self._engine.begin() as connection:
+            yield connection
+
+    def has_table(self, table_name: str) -> bool:
+        if table_name not in self._tables:
+            self._tables = set(sql.inspect(self._engine).get_table_names())
+        return table_name in self._tables
+
+    def store_event_batch(self, events: Sequence[dg.EventLogEntry]) -> None:
+        batched = [event for event in events if event.dagster_event_type in _BATCHED]
+        if batched:
+            rows = [self._event_to_row(event) for event in batched]
+            with self._connect() as connection:
+                connection.execute(SqlEventLogStorageTable.insert(), rows)
+                # SQLite has one writer at a time, so the new ids are consecutive.
+                last_id = connection.execute(
+                    sql.select(sql.func.max(SqlEventLogStorageTable.c.id))
+                ).scalar_one()
+                ids = range(last_id - len(rows) + 1, last_id + 1)
+                self._store_asset_event_tags(connection, batched, ids)
+                latest = {(row["asset_key"], row["dagster_event_type"]): n for n, row in enumerate(rows)}
+                for n in sorted(latest.values()):
+                    self._store_asset_event(connection, batched[n], ids[n])
+        for event in events:
+            if event.dagster_event_type not in _BATCHED:
+                self.store_event(event)
+
+    def get_dynamic_partitions(self, partitions_def_name: str) -> Sequence[str]:
+        """Dagster asks for all the keys dozens of times a run, so reload them only when they change."""
+        table = DynamicPartitionsTable
+        ours = table.c.partitions_def_name == partitions_def_name
+        with self._connect() as connection:
+            count = connection.execute(sql.select(sql.func.count()).where(ours)).scalar()
+            last = connection.execute(
+                sql.select(table).where(ours).order_by(table.c.id.desc()).limit(1)
+            ).first()
+        if self._keys.get(partitions_def_name, (None,))[0] != (count, last):
+            self._keys[partitions_def_name] = (
+                (count, last),
+                super().get_dynamic_partitions(partitions_def_name),
+            )
+        return list(self._keys[partitions_def_name][1])
+
+    def watch(self, run_id: str, cursor: str | None, callback: Callable[..., Any]) -> None:
+        self._watcher.watch_run(run_id, cursor, callback)
+
+    def end_watch(self, run_id: str, handler: Callable[..., Any]) -> None:
+        self._watcher.unwatch_run(run_id, handler)
+
+    def dispose(self) -> None:
+        self._watcher.close()
+        self._engine.dispose()
+
+
+class BatchingStorage(DagsterSqliteStorage):
+    """Dagster's SQLite storage with the faster event log, in `Settings.dagster_home`."""
+
+    def __init__(self, base_dir: str, inst_data: ConfigurableClassData | None = None) -> None:
+        history = os.path.join(base_dir, "history", "")
+        os.makedirs(history, exist_ok=True)
+        self.base_dir, self._inst_data = base_dir, inst_data
+        with FileLock(os.path.join(history, "create.lock")):
+            self._run_storage = SqliteRunStorage.from_local(history)
+            self._event_log_storage = _BatchingEventLog(history)  # type: ignore[assignment]
+            self._schedule_storage = SqliteScheduleStorage.from_local(os.path.join(base_dir, "schedules"))
+        super(DagsterSqliteStorage, self).__init__()  # type: ignore[no-untyped-call]
+
+    @classmethod
+    def config_type(cls) -> dict[str, Any]:
+        return {"base_dir": dg.Field(dg.StringSource, is_required=False)}
+
+    @classmethod
+    def from_config_value(
+        cls, inst_data: ConfigurableClassData, config_value: Mapping[str, Any]
+    ) -> "BatchingStorage":
+        return cls(config_value.get("base_dir") or str(Settings().dagster_home), inst_data)
+
+
+def has_batching_storage(instance: dg.DagsterInstance) -> bool:
+    return isinstance(instance.event_log_storage, _BatchingEventLog)
+
+
+def quiet_instance(dagster_home: Path) -> dg.DagsterInstance:
+    """The instance, without its capture of stdout and stderr, which would take the terminal from us."""
+    no_capture = {
+        "module": "dagster._core.storage.noop_compute_log_manager",
+        "class": "NoOpComputeLogManager",
+    }
+    overrides = {"compute_logs": no_capture, "telemetry": {"enabled": False}}
+    return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(dagster_home), overrides=overrides))
+
+
+def log_materializations(
+    context: dg.AssetExecutionContext, materializations: Sequence[dg.AssetMaterialization]
+) -> list[dg.DagsterEvent]:
+    """Store events of one asset as a batch. The caller yields them, so that results list them too."""
+    step = context.get_step_execution_context().step
+    events = [
+        dg.DagsterEvent(
+            event_type_value=dg.DagsterEventType.ASSET_MATERIALIZATION.value,
+            job_name=context.job_name,
+            step_handle=step.handle,
+            node_handle=step.node_handle,
+            step_kind_value=step.kind.value,
+            event_specific_data=StepMaterializationData(materialization),
+        )
+        for materialization in materializations
+    ]
+    _report(context, events)
+    return events
+
+
+def log_planned(context: dg.AssetExecutionContext, key: dg.AssetKey, partitions: Sequence[str]) -> None:
+    """Say that the run meant to make these partitions, so that they turn red when it fails."""
+    step_key = context.get_step_execution_context().step.key
+    build = dg.DagsterEvent.build_asset_materialization_planned_event
+    _report(
+        context,
+        [build(context.job_name, step_key, AssetMaterializationPlannedData(key, p)) for p in partitions],
+    )
+
+
+def _report(context: dg.AssetExecutionContext, events: Sequence[dg.DagsterEvent]) -> None:
+    batch, run_id = uuid.uuid4().hex, context.run.run_id
+    for number, event in enumerate(events, start=1):
+        place = DagsterEventBatchMetadata(batch, number == len(events))
+        context.instance.report_dagster_event(event, run_id, logging.DEBUG, batch_metadata=place)
+
+
+def silent_output(name: str, value: object = None) -> dg.Output[object]:
+    """An output that lets downstream steps run, but does not mark the run's whole range as materialized."""
+    return dg.Output(value, name, metadata={SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION: True})
+
+
+def cancel(context: dg.AssetExecutionContext) -> BaseException:
+    """Return the exception that ends the run as cancelled, not failed, so that nothing turns red."""
+    context.instance.report_run_canceling(context.run, "Interrupted from the keyboard.")
+    return dg.DagsterExecutionInterruptedError()
+
+
+class PinnedPartitions(dg.DynamicPartitionsDefinition):
+    """Partitions whose every range is `pinned`: one run can then cover scattered documents."""
+
+    pinned: Sequence[str] = ()
+
+    def get_partition_keys_in_range(self, partition_key_range: dg.PartitionKeyRange) -> Sequence[str]:
+        return self.pinned

@@ -1,0 +1,88 @@
+"""The IO manager that loads page streams for assets, and stores the pages that assets return."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import dagster as dg
+from pydantic import Field
+
+from pdf_assets.pagestream import Page, PageStream, PageStreams, write_pages
+from pdf_assets.settings import Settings
+from pdf_assets.store.store import Store
+from pdf_assets.store.streams import stream_file
+
+IO_MANAGER_KEY = "page_stream_io_manager"
+ALREADY_STORED = "already stored"  # What our own step outputs, its workers having written each stream.
+
+
+class PageStreamIOManager(dg.ConfigurableIOManager):
+    """Keeps an asset's pages as frames in each document's folder of the store.
+
+    An input annotated `PageStreams` is a mapping from content hash to lazy stream, however many
+    documents the run has. Otherwise one document gives a `PageStream`, and several give the mapping.
+    An output is a mapping from content hash to pages or, for one document, just the pages.
+    """
+
+    home: str | None = Field(
+        default=None, description="The folder that holds `store`; PDF_ASSETS_HOME if unset."
+    )
+
+    def load_input(self, context: dg.InputContext) -> PageStream | PageStreams:
+        store, file = self._store(), stream_file(context.asset_key.path)
+        streams = PageStreams()
+        for key in _documents(context):
+            path = store.document(key).path / file
+            if not path.exists():
+                name = context.asset_key.to_user_string()
+                raise dg.Failure(
+                    f"{name} has not been materialized for the document {key}. Materialize it first."
+                )
+            streams[key] = PageStream(partial(_open, path))
+        wanted = context.dagster_type.typing_type
+        if wanted is PageStream and len(streams) != 1:
+            raise dg.Failure(
+                f"This run has {len(streams)} documents. Annotate `{context.name}` as PageStreams."
+            )
+        is_single = wanted is PageStream or (wanted is Any and len(streams) == 1)
+        return next(iter(streams.values())) if is_single else streams
+
+    def handle_output(self, context: dg.OutputContext, obj: object) -> None:
+        if obj is ALREADY_STORED:
+            return
+        store, file, total = self._store().prepare(), stream_file(context.asset_key.path), 0
+        for key, pages in _pages_by_document(obj, _documents(context)).items():
+            with store.document(key).writing(file) as output:
+                total += write_pages(output, pages)
+        context.add_output_metadata({"pages_in_run": total})
+
+    def _store(self) -> Store:
+        return Store((Settings.model_validate({"home": self.home}) if self.home else Settings()).store_path)
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+def _documents(context: dg.InputContext | dg.OutputContext) -> list[str]:
+    if not context.has_asset_partitions:
+        name = context.asset_key.to_user_string()
+        raise dg.Failure(f"{name} holds page streams, so it needs partitions_def=document_partitions.")
+    return sorted(context.asset_partition_keys)
+
+
+def _pages_by_document(obj: object, keys: list[str]) -> Mapping[str, Iterable[Page]]:
+    if isinstance(obj, Mapping):
+        # Dagster marks the whole range as materialized, so each document must get a stream.
+        if odd := sorted(set(keys) ^ set(obj)):
+            raise dg.Failure(
+                f"The output must have exactly the run's documents, but differs in: {', '.join(odd[:10])}"
+            )
+        return obj
+    if len(keys) == 1 and isinstance(obj, Iterable):
+        return {keys[0]: obj}
+    raise dg.Failure(
+        f"This run has {len(keys)} documents, so return a mapping from content hash to pages, "
+        f"not a {type(obj).__name__}."
+    )

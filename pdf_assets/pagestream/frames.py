@@ -1,0 +1,129 @@
+"""Frames to and from bytes. `docs/page-stream.md` gives the format."""
+
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
+_HEADER, _PAGE, _FOOTER = b"\x01", b"\x02", b"\x03"
+_MAX_INTEGER = 2**31 - 1  # Overview reads integers as signed.
+_READ_BYTES = 1 << 24
+
+
+class InvalidStreamError(ValueError):
+    """The bytes read, or the frames about to be written, are not a valid page stream."""
+
+
+class Page(NamedTuple):
+    """One PAGE frame. `thumbnail` is a PNG and `pdf` a one-page PDF; either may be empty."""
+
+    text: str
+    thumbnail: bytes = b""
+    pdf: bytes = b""
+    is_ocr: bool = False
+
+
+def _integer(value: int) -> bytes:
+    if value > _MAX_INTEGER:
+        raise InvalidStreamError(f"{value:,} is more than a frame can hold ({_MAX_INTEGER:,})")
+    return value.to_bytes(4, "big")
+
+
+class StreamWriter:
+    """Writes frames to a binary file, refusing any that would make the stream invalid.
+
+    A refused frame writes nothing, so the stream can still be ended with `footer`.
+    """
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._pages_left: int | None = None
+        self._is_ended = False
+
+    def header(self, page_count: int) -> None:
+        if self._pages_left is not None:
+            raise InvalidStreamError("a stream has only one HEADER")
+        if page_count < 1:
+            raise InvalidStreamError("a HEADER announces at least one page")
+        self._write(_HEADER + _integer(page_count))
+        self._pages_left = page_count
+
+    def page(self, page: Page) -> None:
+        if not self._pages_left:
+            raise InvalidStreamError("more PAGE frames than a HEADER announced")
+        pieces = [_PAGE, bytes([bool(page.is_ocr)])]
+        for blob in (page.thumbnail, page.pdf, page.text.encode(errors="replace")):
+            pieces += [_integer(len(blob)), blob]
+        self._write(*pieces)
+        self._pages_left -= 1
+
+    def footer(self, error: str = "") -> None:
+        message = error.encode(errors="replace")
+        self._write(_FOOTER + _integer(len(message)) + message)
+        self._is_ended = True
+
+    def _write(self, *pieces: bytes) -> None:
+        if self._is_ended:
+            raise InvalidStreamError("nothing may follow the FOOTER")
+        self._file.writelines(pieces)
+
+
+class StreamReader:
+    """Reads a stream once, a page at a time, raising `InvalidStreamError` where it is malformed.
+
+    `page_count` is None for a stream without a HEADER. `error` is None until the FOOTER has been
+    read, and then empty if all went well.
+    """
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._pages_read = 0
+        self.page_count: int | None = None
+        self.error: str | None = None
+        tag = self._read(1)
+        if tag == _HEADER:
+            self.page_count = self._read_integer()
+            if self.page_count == 0:
+                raise InvalidStreamError("the HEADER announces no pages")
+        else:
+            self._read_footer(tag, expected="HEADER or FOOTER")
+
+    def __iter__(self) -> Iterator[Page]:
+        while self.error is None:
+            tag = self._read(1)
+            if self._pages_read == self.page_count:
+                self._read_footer(tag, expected="FOOTER")
+            elif tag == _PAGE:
+                yield self._read_page()
+            else:
+                self._read_footer(tag, expected="PAGE or FOOTER")
+
+    def _read_page(self) -> Page:
+        is_ocr = self._read(1)[0]
+        if is_ocr > 1:
+            raise InvalidStreamError(f"isOcr is {is_ocr}, not 0 or 1")
+        thumbnail, pdf, text = self._read_blob(), self._read_blob(), self._read_blob()
+        self._pages_read += 1
+        return Page(text.decode(errors="replace"), thumbnail, pdf, bool(is_ocr))
+
+    def _read_footer(self, tag: bytes, expected: str) -> None:
+        if tag != _FOOTER:
+            raise InvalidStreamError(f"expected {expected}, found the tag 0x{tag.hex()}")
+        self.error = self._read_blob().decode(errors="replace")
+        if self._file.read(1):
+            raise InvalidStreamError("there are bytes after the FOOTER")
+
+    def _read_blob(self) -> bytes:
+        return self._read(self._read_integer())
+
+    def _read_integer(self) -> int:
+        return int.from_bytes(self._read(4), "big")
+
+    def _read(self, size: int) -> bytes:
+        # In steps, so that a corrupt length does not reserve gigabytes.
+        pieces = []
+        while size:
+            piece = self._file.read(min(size, _READ_BYTES))
+            if not piece:
+                raise InvalidStreamError("the stream ends before its FOOTER does")
+            pieces.append(piece)
+            size -= len(piece)
+        return b"".join(pieces)

@@ -1,0 +1,1 @@
+"""Carry documents through the stages: decide what is due, share it among workers, survive their loss."""

@@ -1,0 +1,130 @@
+"""Process many documents on a pool of workers, and report each as it finishes."""
+
+import queue
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Concatenate, NamedTuple, ParamSpec, Self, TypeVar
+
+from pdf_assets.pipeline.losses import Losses, Skip
+from pdf_assets.pipeline.meter import Meter
+from pdf_assets.pipeline.plan import Plan
+from pdf_assets.pipeline.tasks import Advance, Share, advance, do_share
+from pdf_assets.settings import MEGABYTE
+from pdf_assets.stages.raw_pdf import page_count
+from pdf_assets.store.document import Document
+from pdf_assets.store.records import Results
+from pdf_assets.workers.pool import PoolClosedError, WorkerPool
+from pdf_assets.workers.pulse import Pulse
+from pdf_assets.workers.worker import WorkerLostError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Finished(NamedTuple):
+    document: Document
+    results: Results
+
+
+class Batch:
+    """Work starts on entering the block, and is stopped, finished or not, on leaving it.
+
+    A thread follows each document in hand, and only waits: the work is done in the pool.
+    """
+
+    def __init__(self, plan: Plan, documents: Sequence[Document], meter: Meter | None = None) -> None:
+        settings = plan.settings
+        self._plan = plan
+        self._meter = meter or Meter()
+        self._waiting = iter(documents)
+        self._error: Exception | None = None
+        self._finished: queue.SimpleQueue[Finished] = queue.SimpleQueue()
+        self._pool = WorkerPool(
+            settings.workers, settings.max_page_seconds, settings.max_worker_mb * MEGABYTE
+        )
+        self._sharers = ThreadPoolExecutor(settings.workers)
+        # One more than there are workers, so that the next document is ready when one falls idle.
+        self._followers = [threading.Thread(target=self._follow) for _ in range(settings.workers + 1)]
+
+    def __enter__(self) -> Self:
+        for thread in self._followers:
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def stop(self) -> None:
+        """Kill the workers. What they had finished can still be collected."""
+        self._waiting = iter(())
+        self._pool.close()
+        for thread in self._followers:
+            thread.join()
+        self._sharers.shutdown()
+
+    def wait(self, seconds: float) -> bool:
+        """Wait at most this long, and say whether work is still going on.
+
+        Raises whatever broke the batch, such as a full disk.
+        """
+        if working := next(filter(threading.Thread.is_alive, self._followers), None):
+            working.join(seconds)
+        if self._error:
+            raise self._error
+        return working is not None
+
+    def collect(self) -> list[Finished]:
+        """The documents finished since the last call."""
+        return [self._finished.get() for _ in range(self._finished.qsize())]
+
+    def _follow(self) -> None:
+        try:
+            while document := next(self._waiting, None):
+                self._finished.put(Finished(document, self._process(document)))
+        except PoolClosedError:
+            pass
+        except Exception as error:
+            self._error = error
+
+    def _process(self, document: Document) -> Results:
+        results = document.results()
+        if not self._plan.has_work(results):
+            self._meter.finish(document.content_hash, 0)
+            return results
+        losses = Losses(self._plan.settings)
+        progress = self._call(losses, advance, self._plan, document, ())
+        while progress.shares:
+            with ExitStack() as stack:
+                work = [(share, stack.enter_context(document.temporary())) for share in progress.shares]
+                self._share_out(losses, document, progress, work)
+                progress = self._call(losses, advance, self._plan, document, work)
+        self._meter.finish(document.content_hash, page_count(progress.results))
+        return progress.results
+
+    def _share_out(
+        self, losses: Losses, document: Document, progress: Advance, work: Iterable[tuple[Share, Path]]
+    ) -> None:
+        def do(item: tuple[Share, Path]) -> int:
+            self._call(losses, do_share, self._plan, document, progress.results, *item)
+            return len(item[0].pages)
+
+        total, done = sum(len(share.pages) for share in progress.shares), 0
+        for pages in self._sharers.map(do, work):
+            done += pages
+            self._meter.report(document.content_hash, done / (total + 1), done)
+
+    def _call(
+        self,
+        losses: Losses,
+        task: Callable[Concatenate[Pulse, tuple[Skip, ...], P], T],
+        *arguments: P.args,
+        **keywords: P.kwargs,
+    ) -> T:
+        while True:
+            try:
+                return self._pool.call(task, losses.skips, *arguments, **keywords)
+            except WorkerLostError as lost:
+                losses.record(lost)

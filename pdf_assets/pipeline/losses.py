@@ -1,0 +1,66 @@
+"""What to do about a document that cost a worker: try once more, or leave out the place where it happened."""
+
+import sys
+from typing import NamedTuple
+
+from pdf_assets.errors import DocumentError, RunError, Trouble
+from pdf_assets.settings import Settings
+from pdf_assets.workers.pulse import Position
+from pdf_assets.workers.worker import WorkerLostError
+
+_MAX_LOST_PAGES = 5  # A stage: each can cost a whole deadline.
+_MAX_FALSE_STARTS = 3
+
+
+class Skip(NamedTuple):
+    """Pages of a stage that count as failed without being tried again. Page 0 is the whole document."""
+
+    stage: str
+    pages: range
+    message: str
+    trouble: Trouble
+
+
+def raise_if_skipped(skips: tuple[Skip, ...], stage: str, page: int = 0) -> None:
+    for skip in skips:
+        if skip.stage == stage and page in skip.pages:
+            raise DocumentError(skip.message, skip.trouble)
+
+
+class Losses:
+    """The workers lost over one document."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._positions: list[Position] = []
+        self._skips: list[Skip] = []
+
+    @property
+    def skips(self) -> tuple[Skip, ...]:
+        return tuple(self._skips)
+
+    def record(self, lost: WorkerLostError) -> None:
+        """After this, the task can be run again. Raises `RunError` if workers cannot run at all."""
+        stage, page = lost.position
+        self._positions.append(lost.position)
+        times = self._positions.count(lost.position)
+        message, trouble = self._explain(lost)
+        if not stage:
+            if times >= _MAX_FALSE_STARTS:
+                raise RunError(f"Workers die before they start work. {message} Run `pdf-assets doctor`.")
+        # One crash may be the system's doing, and one excess of memory an earlier document's.
+        elif lost.fate == "timeout" or times > 1:
+            self._skips.append(Skip(stage, range(page, page + 1), message, trouble))
+            if sum(skip.stage == stage for skip in self._skips) >= _MAX_LOST_PAGES:
+                gave_up = f"Not tried, after {_MAX_LOST_PAGES} other pages had each cost a worker."
+                self._skips.append(Skip(stage, range(page + 1, sys.maxsize), gave_up, trouble))
+
+    def _explain(self, lost: WorkerLostError) -> tuple[str, Trouble]:
+        if lost.fate == "timeout":
+            return f"It took over {self._settings.max_page_seconds:g} s (max_page_seconds).", "timeout"
+        if lost.fate == "memory":
+            return (
+                f"It needed over {self._settings.max_worker_mb:,} MB of memory (max_worker_mb).",
+                "too_large",
+            )
+        return f"The worker crashed ({lost.detail}).", "failed"

@@ -1,0 +1,28 @@
+"""How far a batch has got, and a way to stop it. Written by the run, read by whoever shows progress."""
+
+import threading
+
+
+class Meter:
+    def __init__(self) -> None:
+        self.stop = threading.Event()
+        self._lock = threading.Lock()
+        self._finished = 0
+        self._pages = 0
+        self._under_way: dict[str, tuple[float, int]] = {}
+
+    def report(self, content_hash: str, fraction: float, pages: int) -> None:
+        with self._lock:
+            self._under_way[content_hash] = fraction, pages
+
+    def finish(self, content_hash: str, pages: int) -> None:
+        with self._lock:
+            self._under_way.pop(content_hash, None)
+            self._finished += 1
+            self._pages += pages
+
+    def read(self) -> tuple[float, int]:
+        """Documents and pages done, including the finished part of long documents."""
+        with self._lock:
+            parts = self._under_way.values()
+            return self._finished + sum(part for part, _ in parts), self._pages + sum(n for _, n in parts)

@@ -1,0 +1,104 @@
+"""One pass of page stages over some pages, and the gathering of what they made into the store."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from typing import NamedTuple
+
+import xxhash
+
+from pdf_assets.errors import DocumentError
+from pdf_assets.pdf.pdfium import Pdf, PdfPage
+from pdf_assets.pipeline.failures import blame_document, failure
+from pdf_assets.pipeline.losses import Skip, raise_if_skipped
+from pdf_assets.stages.base import Job, PageStage, Product
+from pdf_assets.stages.raw_pdf import pdf_path
+from pdf_assets.store.page_files import AddPage
+from pdf_assets.store.records import Facts, Results, StageResult
+from pdf_assets.workers.pulse import Pulse
+
+
+class PageOutcome(NamedTuple):
+    stage: str
+    page: int
+    product: Product | DocumentError
+    seconds: float
+
+
+def run_pass(
+    pulse: Pulse, job: Job, stages: Sequence[PageStage], pages: Sequence[int], skips: tuple[Skip, ...]
+) -> Iterator[PageOutcome]:
+    """Each page is parsed once, for all the stages. The PDF stays shut if there is nothing to do."""
+    with ExitStack() as stack:
+        pdf: Pdf | None = None
+        for stage in stages:
+            stack.enter_context(closing(stage))
+        for number in pages:
+            with ExitStack() as page_stack:
+                page: PdfPage | None = None
+                for stage in stages:
+                    pulse.enter(stage.name, number)
+                    started = time.perf_counter()
+                    product: Product | DocumentError
+                    try:
+                        raise_if_skipped(skips, stage.name, number)
+                        pdf = pdf or stack.enter_context(Pdf(pdf_path(job.document, job.results), forms=True))
+                        page = page or page_stack.enter_context(PdfPage(pdf, number))
+                        product = stage.process(page)
+                    except Exception as error:
+                        product = blame_document(error)
+                    yield PageOutcome(stage.name, number, product, time.perf_counter() - started)
+
+
+def gather(stages: Sequence[PageStage], outcomes: Iterable[PageOutcome]) -> Results:
+    """Write the outcomes, which come in page order, to each stage's file."""
+    with ExitStack() as stack:
+        tallies = {}
+        for stage in stages:
+            file = stack.enter_context(stage.writing(stage.output.name))
+            tallies[stage.name] = _Tally(stage.output.name, stack.enter_context(stage.output.writer(file)))
+        for outcome in outcomes:
+            tallies[outcome.stage].add(outcome)
+    return {name: tally.result() for name, tally in tallies.items()}
+
+
+class _Tally:
+    def __init__(self, file: str, write: AddPage) -> None:
+        self._file = file
+        self._write = write
+        self._digest = xxhash.xxh3_128()
+        self._facts: Facts = {}
+        self._errors: dict[int, DocumentError] = {}
+        self._has_pages = False
+        self._seconds = 0.0
+
+    def add(self, outcome: PageOutcome) -> None:
+        self._seconds += outcome.seconds
+        if isinstance(outcome.product, DocumentError):
+            self._errors[outcome.page] = outcome.product
+            self._digest.update(f"{outcome.page}: {outcome.product}".encode())
+            return
+        self._has_pages = True
+        self._write(outcome.page, outcome.product.data)
+        self._digest.update(outcome.product.data)
+        for name, value in outcome.product.facts.items():
+            earlier = self._facts.get(name)
+            if isinstance(earlier, int | float) and isinstance(value, int | float):
+                self._facts[name] = earlier + value
+            else:
+                self._facts.setdefault(name, value)
+
+    def result(self) -> StageResult:
+        result = StageResult(
+            status="ok", digest=self._digest.hexdigest(), files=(self._file,), facts=self._facts
+        )
+        if self._errors:
+            page, first = next(iter(self._errors.items()))
+            others = f" (and {len(self._errors) - 1} more)" if len(self._errors) > 1 else ""
+            is_lasting = all(error.is_lasting for error in self._errors.values())
+            result = failure(DocumentError(f"Page {page}{others}: {first}", first.trouble, is_lasting))
+            result = result.model_copy(update={"page_errors": {n: str(e) for n, e in self._errors.items()}})
+            if self._has_pages:
+                kept = {"digest": self._digest.hexdigest(), "files": (self._file,), "facts": self._facts}
+                result = result.model_copy(update={"status": "partial", **kept})
+        return result.model_copy(update={"seconds": self._seconds})

@@ -1,0 +1,76 @@
+"""Which stages a request involves, and which of them are due for a document."""
+
+import json
+import uuid
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import xxhash
+
+from pdf_assets.settings import Settings
+from pdf_assets.stages import STAGES
+from pdf_assets.stages.base import PageStage, StageType
+from pdf_assets.store.records import Results
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A request for the `selected` stages. What they need is made first, if it is missing or stale."""
+
+    settings: Settings
+    selected: Collection[str]
+    deferred: Collection[str] = ()
+    force: bool = False  # Redo the selected stages although they are current.
+    retry: bool = False  # Try lasting failures again.
+    graph: Sequence[StageType] = STAGES
+    attempt: str = field(default_factory=lambda: uuid.uuid4().hex)  # Marks the results made for this request.
+
+    @cached_property
+    def stages(self) -> list[StageType]:
+        names = set(self.selected)
+        for stage in reversed(self.graph):
+            if stage.name in names:
+                names.update(need.name for need in stage.needs)
+        return [stage for stage in self.graph if stage.name in names]
+
+    @cached_property
+    def waves(self) -> list[list[StageType]]:
+        """The stages in order, with page stages that can share a pass over the pages grouped."""
+        waves: list[list[StageType]] = []
+        for stage in self.stages:
+            if waves and all(_can_share_pass(stage, earlier) for earlier in waves[-1]):
+                waves[-1].append(stage)
+            else:
+                waves.append([stage])
+        return waves
+
+    def fingerprint(self, stage: StageType, results: Results) -> str:
+        settings = [getattr(self.settings, name) for name in stage.reads]
+        inputs = [results[need.name].digest for need in stage.needs]
+        return xxhash.xxh3_128_hexdigest(json.dumps([stage.version, settings, inputs], default=str).encode())
+
+    def is_due(self, stage: StageType, results: Results) -> bool:
+        """Whether `stage` has to run, given that what it needs is settled."""
+        result = results.get(stage.name)
+        if not result or result.fingerprint != self.fingerprint(stage, results):
+            return True
+        if result.attempt == self.attempt or stage.name in self.deferred:
+            return False
+        if result.status == "deferred" or (self.force and stage.name in self.selected):
+            return True
+        return result.status != "ok" and (
+            self.retry
+            or not result.is_lasting
+            or result.limits != self.settings.limits
+            or (result.trouble == "locked" and bool(self.settings.passwords))
+        )
+
+    def has_work(self, results: Results) -> bool:
+        return any(self.is_due(stage, results) for stage in self.stages)
+
+
+def _can_share_pass(stage: StageType, earlier: StageType) -> bool:
+    if not (issubclass(stage, PageStage) and issubclass(earlier, PageStage)):
+        return False
+    return not (stage.is_slow or earlier.is_slow) and earlier.name not in (need.name for need in stage.needs)

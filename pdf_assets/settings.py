@@ -1,0 +1,74 @@
+"""Every setting. Arguments win over `PDF_ASSETS_*` variables, which win over `pdf-assets.toml`."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    TomlConfigSettingsSource,
+)
+
+MEGABYTE = 1 << 20
+
+# Resolved once, because workers and Dagster's processes may start in another folder.
+AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Settings(BaseSettings):
+    """How documents are processed and where results go. `docs/settings.md` describes each field."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="PDF_ASSETS_", env_ignore_empty=True, toml_file="pdf-assets.toml", frozen=True
+    )
+
+    home: AbsolutePath = Path("data")
+    workers: PositiveInt = Field(default_factory=_usable_cores)
+    passwords: tuple[SecretStr, ...] = ()
+    expectations: AbsolutePath = Path("pdf-assets.expected.json")
+    documents_per_run: PositiveInt | None = None
+
+    ocr_languages: Annotated[str, Field(pattern=r"^[\w/]+(\+[\w/]+)*$")] = "eng"
+    tessdata: AbsolutePath | None = None
+    date_order: Literal["mdy", "dmy"] = "mdy"
+    date_century_start: Annotated[int, Field(ge=1000, le=2900)] = 1940
+
+    max_file_mb: PositiveFloat = 16_384
+    max_pages: PositiveInt = 100_000
+    max_pixels: Annotated[int, Field(ge=10_000)] = 40_000_000
+    max_page_seconds: PositiveFloat = 180
+    max_worker_mb: PositiveInt = 4096
+
+    @property
+    def store_path(self) -> Path:
+        return self.home / "store"
+
+    @property
+    def catalog_path(self) -> Path:
+        return self.home / "catalog.duckdb"
+
+    @property
+    def dagster_home(self) -> Path:
+        return Path(os.environ.get("DAGSTER_HOME") or self.home / "dagster").expanduser().resolve()
+
+    @property
+    def limits(self) -> dict[str, float]:
+        return {name: float(value) for name, value in self if name.startswith("max_")}
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls)

@@ -1,0 +1,15 @@
+"""The work behind each partitioned asset, one module an asset. Nothing here knows of Dagster."""
+
+from pdf_assets.stages.base import StageType
+from pdf_assets.stages.dates import Dates
+from pdf_assets.stages.ocr import Ocr
+from pdf_assets.stages.page_stream import PageStreamStage
+from pdf_assets.stages.raw_pdf import RawPdf
+from pdf_assets.stages.split_pages import SplitPages
+from pdf_assets.stages.text import Text
+from pdf_assets.stages.thumbnails import Thumbnails
+
+__all__ = ["STAGES", "Ocr", "PageStreamStage"]
+
+# Each after what it needs. Neighbouring page stages share one pass over the pages.
+STAGES: tuple[StageType, ...] = (RawPdf, SplitPages, Thumbnails, Text, Ocr, Dates, PageStreamStage)

@@ -1,0 +1,50 @@
+"""Each page's best text, put together from what `text` and `ocr` stored."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypeVar
+
+from pdf_assets.stages.ocr import Ocr, Recognised
+from pdf_assets.stages.raw_pdf import page_count
+from pdf_assets.stages.text import Text, TextLayer
+from pdf_assets.store.document import Document
+from pdf_assets.store.records import Results
+
+Line = TypeVar("Line", TextLayer, Recognised)
+
+
+class PageText(NamedTuple):
+    page: int
+    text: str
+    text_source: Literal["layer", "ocr", "none"]
+    ocr_reason: str | None
+    ocr_confidence: float | None
+    is_ocr: bool
+
+
+def best_text(document: Document, results: Results) -> Iterator[PageText]:
+    """One item for every page of the document, whatever has or has not been made of it."""
+    count = page_count(results)
+    layers = _by_page(document, results, Text, TextLayer, count)
+    readings = _by_page(document, results, Ocr, Recognised, count)
+    for number, layer, reading in zip(range(1, count + 1), layers, readings, strict=True):
+        layer = layer or TextLayer(page=number, text="")
+        if reading and reading.text and layer.ocr_reason:
+            text = "\n".join(filter(str.strip, (reading.text, layer.text)))
+            yield PageText(number, text, "ocr", layer.ocr_reason, reading.confidence, True)
+        else:
+            source: Literal["layer", "none"] = "layer" if layer.text.strip() else "none"
+            yield PageText(number, layer.text, source, layer.ocr_reason, None, layer.has_ocr_marker)
+
+
+def _by_page(
+    document: Document, results: Results, stage: type[Text | Ocr], model: type[Line], count: int
+) -> Iterator[Line | None]:
+    is_stored = stage.name in results and results[stage.name].files
+    lines = map(model.model_validate_json, stage.output.lines(document) if is_stored else ())
+    line = next(lines, None)
+    for number in range(1, count + 1):
+        if line and line.page == number:
+            yield line
+            line = next(lines, None)
+        else:
+            yield None

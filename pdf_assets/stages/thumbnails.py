@@ -1,0 +1,38 @@
+"""The thumbnails asset."""
+
+import base64
+import io
+
+from PIL import Image
+
+from pdf_assets.pdf.pdfium import PdfPage
+from pdf_assets.pdf.render import Bitmap, render_thumbnail
+from pdf_assets.stages.base import PageStage, Product
+from pdf_assets.stages.raw_pdf import RawPdf
+from pdf_assets.store.page_files import PageArchive
+from pdf_assets.store.records import Facts
+
+
+class Thumbnails(PageStage):
+    """One PNG a page, 700 px on the long side, with annotations and form values as a viewer shows them."""
+
+    name = "thumbnails"
+    version = "1"
+    needs = (RawPdf,)
+    output = PageArchive("thumbnails.zip", ".png")
+
+    def process(self, page: PdfPage) -> Product:
+        bitmap = render_thumbnail(page)
+        png = bitmap.png()
+        facts: Facts = {"size_bytes": len(png)}
+        if page.number == 1:
+            facts["page_1"] = _miniature(bitmap)
+        return Product(png, facts)
+
+
+def _miniature(bitmap: Bitmap) -> str:
+    """A data URL of about 4 KB, which the event log can afford for every document."""
+    image = Image.frombytes("RGB", (bitmap.width, bitmap.height), bitmap.pixels, "raw", "RGB", bitmap.stride)
+    jpeg = io.BytesIO()
+    image.reduce(4).save(jpeg, "JPEG", quality=45, optimize=True)
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode()

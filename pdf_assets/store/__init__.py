@@ -1,0 +1,1 @@
+"""Content-addressed files: the originals and everything derived from them."""

@@ -1,0 +1,77 @@
+"""A fixed number of workers, shared by any number of calling threads."""
+
+import threading
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+from pdf_assets.workers.pulse import Pulse
+from pdf_assets.workers.worker import Worker, WorkerLostError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class PoolClosedError(Exception):
+    """The pool was closed before the call finished."""
+
+
+class WorkerPool:
+    """Workers start on first need, and a lost one is replaced by the next call."""
+
+    def __init__(self, size: int, deadline_seconds: float, max_bytes: int) -> None:
+        self._limits = deadline_seconds, max_bytes
+        self._slots = threading.Semaphore(size)
+        self._lock = threading.Lock()
+        self._idle: list[Worker] = []
+        self._busy: set[Worker] = set()
+        self._is_closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def call(self, function: Callable[Concatenate[Pulse, P], T], *arguments: P.args, **_: P.kwargs) -> T:
+        """Run `function(pulse, *arguments)` in a worker, waiting for a free one.
+
+        Raises `WorkerLostError` if the worker crashes, lets a deadline pass without a beat of its
+        pulse, or outgrows its memory.
+        """
+        with self._slots:
+            worker, is_reusable = self._take(), False
+            try:
+                result: T = worker.call(function, arguments)
+                is_reusable = not worker.is_bloated
+                return result
+            except WorkerLostError:
+                if self._is_closed:
+                    raise PoolClosedError from None
+                raise
+            finally:
+                self._give_back(worker, is_reusable)
+
+    def close(self) -> None:
+        """Kill every worker now. Calls in progress, and later ones, raise `PoolClosedError`."""
+        with self._lock:
+            self._is_closed = True
+            for worker in self._busy:
+                worker.kill()
+            while self._idle:
+                self._idle.pop().close()
+
+    def _take(self) -> Worker:
+        with self._lock:
+            if self._is_closed:
+                raise PoolClosedError
+            worker = self._idle.pop() if self._idle else Worker(*self._limits)
+            self._busy.add(worker)
+            return worker
+
+    def _give_back(self, worker: Worker, is_reusable: bool) -> None:
+        with self._lock:
+            self._busy.remove(worker)
+            if is_reusable and not self._is_closed:
+                self._idle.append(worker)
+            else:
+                worker.close()

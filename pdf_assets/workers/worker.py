@@ -1,0 +1,112 @@
+"""One child process, watched by the thread that calls it."""
+
+import json
+import mmap
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing import Pipe
+from typing import Any, Literal
+
+import psutil
+
+from pdf_assets.workers.pulse import PULSE_BYTES, Position, Pulse
+
+_POLL_SECONDS = 0.05
+_START_SECONDS = 120  # For imports on a cold, busy machine, whatever the deadline for a page.
+
+# Not `multiprocessing`, which would import the caller's main module again in each child.
+# Ctrl-C reaches the whole process group, and only the parent should act on it.
+_BOOTSTRAP = """
+import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)
+import json, sys; sys.path[:], *descriptors = json.loads(sys.argv[1])
+from pdf_assets.workers.child import serve; serve(*descriptors)
+"""
+
+Fate = Literal["timeout", "memory", "crash"]
+
+
+class WorkerLostError(Exception):
+    """The process died, or was killed, at `position`."""
+
+    def __init__(self, fate: Fate, position: Position, detail: str = "") -> None:
+        super().__init__(f"{fate} {detail}".strip())
+        self.fate: Fate = fate
+        self.position = position
+        self.detail = detail
+
+
+class Worker:
+    def __init__(self, deadline_seconds: float, max_bytes: int) -> None:
+        self._deadline_seconds = deadline_seconds
+        self._max_bytes = max_bytes
+        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
+        self._connection, theirs = Pipe()
+        with theirs, tempfile.TemporaryFile() as shared:
+            shared.truncate(PULSE_BYTES)
+            self._pulse = Pulse(mmap.mmap(shared.fileno(), PULSE_BYTES))
+            descriptors = theirs.fileno(), shared.fileno()
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _BOOTSTRAP, json.dumps([sys.path, *descriptors, os.getpid()])],
+                pass_fds=descriptors,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=self._stderr,
+                # The pool already uses every core.
+                env=os.environ | {"OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THREADS": "1"},
+            )
+        self._usage = psutil.Process(self._process.pid)
+
+    def call(self, function: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
+        self._pulse.enter("")
+        try:
+            self._connection.send((function, arguments))
+            self._watch()
+            result, error = self._connection.recv()
+        except (EOFError, OSError):
+            raise WorkerLostError("crash", self._pulse.position, self._last_words()) from None
+        if error:
+            raise error
+        return result
+
+    @property
+    def is_bloated(self) -> bool:
+        """Whether what earlier documents left in memory could count against the next."""
+        return self._resident_bytes() > self._max_bytes // 2
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def close(self) -> None:
+        self.kill()
+        self._connection.close()
+        self._stderr.close()
+
+    def _watch(self) -> None:
+        # Polls are counted instead of clock time, so that suspending the run (Ctrl-Z) times nothing out.
+        beats, quiet_seconds = -1, 0.0
+        while not self._connection.poll(_POLL_SECONDS):
+            quiet_seconds = quiet_seconds + _POLL_SECONDS if beats == self._pulse.beats else 0
+            beats, position = self._pulse.beats, self._pulse.position
+            if quiet_seconds > (self._deadline_seconds if position.step else _START_SECONDS):
+                raise WorkerLostError("timeout", position)
+            if self._resident_bytes() > self._max_bytes:
+                raise WorkerLostError("memory", position)
+
+    def _resident_bytes(self) -> int:
+        with suppress(psutil.Error):
+            return self._usage.memory_info().rss
+        return 0
+
+    def _last_words(self) -> str:
+        code = self._process.wait()
+        if code < 0:
+            return signal.strsignal(-code) or f"signal {-code}"
+        self._stderr.seek(0)
+        lines = self._stderr.read()[-2000:].decode(errors="replace").strip().splitlines()
+        return ": ".join([f"exit code {code}", *lines[-1:]])
