@@ -12,7 +12,8 @@ from pdf_assets.settings import Settings
 
 FILLER = """
     INSERT INTO pages (content_hash, page, text)
-    SELECT sha1((i // 10)::VARCHAR), i % 10, array_to_string([md5((i * 100 + j)::VARCHAR) FOR j IN range(45)], ' ')
+    SELECT sha1((i // 10)::VARCHAR), i % 10,
+           array_to_string([md5((i * 100 + j)::VARCHAR) FOR j IN range(45)], ' ')
     FROM range(?, ?) AS t(i)
 """
 
@@ -31,4 +32,5 @@ def publish_to_a_large_catalogue(folder):
     published = time.perf_counter()
     shutil.copyfile(path, folder / "copy")
     ours, copy = published - started, time.perf_counter() - published
-    yield f"{ours:.2f} s at {path.stat().st_size / 1e9:.2f} GB, a plain copy {copy:.2f} s, ratio {ours / copy:.1f}"
+    gigabytes = path.stat().st_size / 1e9
+    yield f"{ours:.2f} s at {gigabytes:.2f} GB, a plain copy {copy:.2f} s, ratio {ours / copy:.1f}"

@@ -16,8 +16,9 @@ def long_document(path, pages):
             part = stack.enter_context(pikepdf.open(source))
             pdf.add_pages_from(part, slice(pages - len(pdf.pages)), forms="strip", outlines="ignore")
             if len(pdf.pages) == pages:
-                pdf.save(path)
-                return path
+                break
+        pdf.save(path)
+    return path
 
 
 def memory(folder):
@@ -25,5 +26,6 @@ def memory(folder):
     for pages in (500, 5000):
         file = long_document(folder / f"{pages}.pdf", pages)
         peaks[pages] = peak_megabytes(*INGEST, file, home=folder / str(pages))
-        yield f"{pages:,} pages: {peaks[pages][0]:.0f} MB in all, {peaks[pages][1]:.0f} MB the largest worker"
-    yield f"ratio {peaks[5000][0] / peaks[500][0]:.2f} in all, {peaks[5000][1] / peaks[500][1]:.2f} for a worker"
+        yield "{:,} pages: {:.0f} MB in all, {:.0f} MB the largest worker".format(pages, *peaks[pages])
+    together, worker = (long / short for long, short in zip(peaks[5000], peaks[500], strict=True))
+    yield f"ratio {together:.2f} in all, {worker:.2f} for a worker"

@@ -1,5 +1,6 @@
 """The `pdf-assets` command, and how errors become exit codes."""
 
+import gc
 import sys
 
 import click
@@ -28,6 +29,8 @@ def pdf_assets() -> None:
 
 
 def main() -> None:
+    # Collecting garbage among Dagster's modules, as they load and again at exit, takes half a second.
+    gc.set_threshold(100_000)
     try:
         pdf_assets()
     except UsageError as error:
@@ -36,3 +39,5 @@ def main() -> None:
     except (RunError, OSError) as error:
         complain(str(error))
         sys.exit(1)
+    finally:
+        gc.freeze()

@@ -6,6 +6,7 @@ import sys
 import click
 
 from pdf_assets.cli.options import load_settings
+from pdf_assets.errors import UsageError
 
 
 @click.command()
@@ -15,6 +16,10 @@ def ui(port: int) -> None:
     from pdf_assets.orchestration.instance import open_instance
 
     settings = load_settings()
+    if "[" in str(settings.dagster_home):
+        raise UsageError(
+            f"Dagster's UI cannot read {settings.dagster_home}, which has [ in it. Rename the folder."
+        )
     open_instance(settings).dispose()
     environment = os.environ | {"PDF_ASSETS_HOME": str(settings.home), "DAGSTER_DISABLE_TELEMETRY": "1"}
     arguments = ["dev", "-m", "pdf_assets.definitions", "--host", "127.0.0.1", "--port", str(port)]

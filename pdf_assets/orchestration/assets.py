@@ -29,7 +29,7 @@ _GROUP = "pdf_assets"
 
 _COLLECT_SECONDS = 0.2
 _REPORT_SECONDS = 2
-_PUBLISH_SECONDS = 30
+_PUBLISH_SECONDS = 15
 _WORK_TO_PUBLISHING = 30  # Publishing copies the catalogue, so a large one is published less often.
 
 
@@ -69,16 +69,18 @@ def stage_assets(
 
 
 def catalog_asset(settings: Settings) -> dg.AssetsDefinition:
-    @dg.asset(
-        name=CATALOG,
+    spec = dg.AssetSpec(
+        CATALOG,
         deps=[stage.name for stage in STAGES],
         description="The DuckDB file with a row for every source, document, stage result, page and date. "
         "Runs publish their own documents to it as they go; materializing it checks the whole store.",
         group_name=_GROUP,
         kinds={"duckdb"},
         code_version="1",
-        backfill_policy=_backfill_policy(settings),
     )
+
+    # `--partition-range` asks for this policy even of an asset without partitions.
+    @dg.multi_asset(name=CATALOG, specs=[spec], backfill_policy=dg.BackfillPolicy.single_run())
     def catalog() -> dg.MaterializeResult[None]:
         publish(settings)
         return dg.MaterializeResult(metadata=_catalog_metadata(settings))

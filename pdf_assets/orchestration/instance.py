@@ -1,18 +1,26 @@
 """Set up and open the Dagster instance."""
 
 import os
+import re
 from importlib.resources import files
 
 import dagster as dg
 
+from pdf_assets.errors import UsageError
 from pdf_assets.orchestration.internals import has_batching_storage, quiet_instance
 from pdf_assets.orchestration.partitions import NAME
 from pdf_assets.settings import Settings
+
+_BREAKS_DATABASE_URL = re.compile(r"\?|%[0-9A-Fa-f]{2}")
 
 
 def open_instance(settings: Settings) -> dg.DagsterInstance:
     """A new instance gets our `dagster.yaml`. One that is configured, or has a history, stays as it is."""
     home = settings.dagster_home
+    if odd := _BREAKS_DATABASE_URL.search(str(home)):
+        raise UsageError(
+            f"Dagster cannot work in {home}, which has {odd[0]} in it. Set DAGSTER_HOME elsewhere."
+        )
     home.mkdir(parents=True, exist_ok=True)
     if not (home / "dagster.yaml").exists() and not (home / "history" / "runs").exists():
         draft = home / f"dagster.yaml.{os.getpid()}"

@@ -14,6 +14,7 @@ from typing import Any
 
 import dagster as dg
 import sqlalchemy as sql
+import yaml
 from dagster._core.definitions.source_asset import SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION
 from dagster._core.events import (
     AssetMaterializationPlannedData,
@@ -142,7 +143,10 @@ def quiet_instance(dagster_home: Path) -> dg.DagsterInstance:
         "module": "dagster._core.storage.noop_compute_log_manager",
         "class": "NoOpComputeLogManager",
     }
-    overrides = {"compute_logs": no_capture, "telemetry": {"enabled": False}}
+    # Dagster takes the file's path for a glob pattern, and would miss it in a folder named "[2026]".
+    file = dagster_home / "dagster.yaml"
+    configured = yaml.safe_load(file.read_bytes()) if file.exists() else None
+    overrides = (configured or {}) | {"compute_logs": no_capture, "telemetry": {"enabled": False}}
     return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(dagster_home), overrides=overrides))
 
 

@@ -10,7 +10,7 @@ import pikepdf
 import pypdfium2_raw as raw
 
 from pdf_assets.pdf.pdfium import Pdf, PdfError, reason
-from pdf_assets.pdf.structure import content_streams, resources
+from pdf_assets.pdf.structure import content_streams, find_page, resources
 
 
 class Splitter:
@@ -28,18 +28,15 @@ class Splitter:
     def page_pdf(self, number: int) -> bytes:
         """The page as an unencrypted PDF."""
         # What qpdf cannot read, PDFium may still copy whole.
-        with suppress(pikepdf.PdfError):
-            if self._source and _may_list_unused_resources(self._source.pages[number - 1]):
+        with suppress(pikepdf.PdfError, IndexError):
+            if self._source and _may_list_unused_resources(find_page(self._source, number)):
                 return _pruned_copy(self._source, number)
         return _plain_copy(self._pdf, number)
 
     @cached_property
     def _source(self) -> pikepdf.Pdf | None:
         with suppress(pikepdf.PdfError, pikepdf.PasswordError):
-            source = pikepdf.open(os.fspath(self._pdf.path))
-            if len(source.pages) == self._pdf.page_count:
-                return source
-            source.close()
+            return pikepdf.open(os.fspath(self._pdf.path), inherit_page_attributes=False)
         return None
 
 

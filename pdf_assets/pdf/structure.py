@@ -2,6 +2,36 @@
 
 import pikepdf
 
+_MAX_TREE_DEPTH = 64
+
+
+def find_page(pdf: pikepdf.Pdf, number: int) -> pikepdf.Page:
+    """Like `pdf.pages[number - 1]`, without loading every page. Raises `PdfError` on a malformed tree."""
+    try:
+        node, index = pdf.Root.Pages, number - 1
+        for _ in range(_MAX_TREE_DEPTH):
+            if "/Kids" not in node:
+                return pikepdf.Page(node)
+            parent = node
+            node, index = _kid_holding(parent, index)
+            if "/Resources" not in node and "/Resources" in parent:
+                node.Resources = parent.Resources
+    except (AttributeError, LookupError, TypeError, ValueError):
+        pass
+    raise pikepdf.PdfError(f"page {number} is not in the page tree")
+
+
+def _kid_holding(parent: pikepdf.Object, index: int) -> tuple[pikepdf.Object, int]:
+    kids = parent.Kids
+    if len(kids) == parent.Count:
+        return kids[index], 0
+    for kid in kids:
+        size = int(kid.Count) if "/Kids" in kid else 1
+        if index < size:
+            return kid, index
+        index -= size
+    raise IndexError(index)
+
 
 def content_streams(page: pikepdf.Page) -> list[pikepdf.Stream]:
     return [stream for stream in _contents(page) if isinstance(stream, pikepdf.Stream)]

@@ -20,8 +20,8 @@ from pdf_assets.workers.pulse import Pulse
 
 # PDFium keeps what it has parsed until the document is closed, so a share is bounded in pages and
 # in bytes. Each share opens the document again, so it is not too small either.
-_MIN_SHARE_PAGES, _MAX_SHARE_PAGES = 64, 500
-_MAX_SHARE_BYTES = 64 * MEGABYTE
+_MIN_SHARE_PAGES, _MAX_SHARE_PAGES = 64, 250
+_MAX_SHARE_BYTES = 32 * MEGABYTE
 
 
 @dataclass(frozen=True)

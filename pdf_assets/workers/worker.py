@@ -16,7 +16,7 @@ import psutil
 
 from pdf_assets.workers.pulse import PULSE_BYTES, Position, Pulse
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.1
 _START_SECONDS = 120  # For imports on a cold, busy machine, whatever the deadline for a page.
 
 # Not `multiprocessing`, which would import the caller's main module again in each child.
@@ -26,6 +26,15 @@ import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)
 import json, sys; sys.path[:], *descriptors = json.loads(sys.argv[1])
 from pdf_assets.workers.child import serve; serve(*descriptors)
 """
+
+_ENVIRONMENT = {
+    # The pool already uses every core.
+    "OMP_THREAD_LIMIT": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # glibc would hand each page's bitmap back to the system, and fault it in again for the next.
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(16 << 20),
+}
 
 Fate = Literal["timeout", "memory", "crash"]
 
@@ -56,8 +65,7 @@ class Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=self._stderr,
-                # The pool already uses every core.
-                env=os.environ | {"OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THREADS": "1"},
+                env=os.environ | _ENVIRONMENT,
             )
         self._usage = psutil.Process(self._process.pid)
 

@@ -1,0 +1,70 @@
+import shutil
+import stat
+
+import duckdb
+
+from pdf_assets.catalog.publish import publish
+from pdf_assets_tests import pdfs
+from pdf_assets_tests.project import Project
+
+EVERYTHING = (
+    "FROM documents JOIN sources USING (content_hash) LEFT JOIN pages USING (content_hash) ORDER BY 1"
+)
+
+
+def test_parallel_ingests_while_the_database_is_open(project):
+    for number in range(12):
+        project.add(f"{number % 3}/{number}.pdf", pdfs.text_pdf(f"Document {number}"))
+    publish(project.settings())
+    with duckdb.connect(project.home / "catalog.duckdb", read_only=True) as analyst:
+        runs = [project.start("pdf-assets", "ingest", f"in/{n}", f"in/{(n + 1) % 3}") for n in range(3)]
+        for run in runs:
+            _, stderr = run.communicate()
+            assert run.returncode == 0, stderr
+        assert analyst.sql("SELECT count(*) FROM documents").fetchall() == [(0,)]
+    counts = [
+        project.sql(f"SELECT count(*) FROM {table}")[0][0] for table in ("sources", "documents", "pages")
+    ]
+    assert counts == [12, 12, 12]
+    assert project.sql("SELECT DISTINCT status FROM stage_results") == [("ok",)]
+
+
+def test_the_file_is_read_only_and_untouched_when_nothing_changed(project):
+    project.add("a.pdf", pdfs.text_pdf("Text"))
+    project.process()
+    before = (project.home / "catalog.duckdb").stat()
+    assert stat.S_IMODE(before.st_mode) == 0o444
+    assert publish(project.settings()) == 0
+    assert (project.home / "catalog.duckdb").stat().st_ino == before.st_ino
+
+
+def test_a_lost_or_corrupt_catalogue_is_rebuilt_from_the_store(project):
+    project.add("a.pdf", pdfs.text_pdf("Text"))
+    project.add("b.pdf", b"")
+    project.process()
+    before, path = project.sql(EVERYTHING), project.home / "catalog.duckdb"
+    path.unlink()
+    path.write_bytes(b"not a database")
+    path.with_suffix(".duckdb.wal").write_bytes(b"left behind")
+    publish(project.settings(), [])
+    assert project.sql(EVERYTHING) == before
+
+
+def test_a_document_that_left_the_store_leaves_the_catalogue(project):
+    gone = project.add("a.pdf", pdfs.text_pdf("In 1963"))
+    project.add("b.pdf", pdfs.text_pdf("Stays"))
+    project.process()
+    shutil.rmtree(project.store.document(gone).path)
+    publish(project.settings())
+    assert (project.statuses(), project.sql("FROM dates")) == ({"b.pdf": "ok"}, [])
+
+
+def test_a_home_with_odd_characters(tmp_path):
+    folder = tmp_path / "it's [a] 100% hôme #1"
+    folder.mkdir()
+    project = Project(folder)
+    project.add("a.pdf", pdfs.text_pdf("Text"))
+    project.cli("ingest", "in")
+    assert "batching storage" in project.cli("doctor").stdout
+    assert "Set DAGSTER_HOME" in project.cli("ingest", "in", env={"PDF_ASSETS_HOME": "why?"}, code=2).stderr
+    assert project.statuses() == {"a.pdf": "ok"}

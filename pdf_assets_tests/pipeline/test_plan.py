@@ -1,0 +1,75 @@
+"""What is recomputed, and what is not."""
+
+from pdf_assets_tests import pdfs
+from pdf_assets_tests.pipeline.faulty import NewerDates, NewerText, ShoutingText, graph_with
+from pdf_assets_tests.project import STAGE_NAMES
+
+
+def test_current_results_are_redone_only_when_forced(project):
+    project.add("a.pdf", pdfs.text_pdf("Text"))
+    assert project.process() == set(STAGE_NAMES)
+    assert project.process() == set()
+    assert project.process(selected=["dates"], force=True) == {"dates"}
+
+
+def test_a_stage_alone_first_makes_what_it_needs(project):
+    project.add("a.pdf", pdfs.text_pdf("Text"))
+    assert project.process(selected=["thumbnails"]) == {"raw_pdf", "thumbnails"}
+    assert project.process(selected=["dates"]) == {"text", "ocr", "dates"}
+
+
+def test_a_new_version_redoes_dependants_only_if_its_result_changed(project):
+    key = project.add("a.pdf", pdfs.text_pdf("quiet"))
+    project.process()
+    assert project.process(graph=graph_with(NewerDates)) == {"dates"}
+    project.process()
+    assert project.process(graph=graph_with(NewerText)) == {"text"}
+    project.process()
+    assert project.process(graph=graph_with(ShoutingText)) == {"text", "ocr", "dates", "page_stream"}
+    assert project.texts(key) == ["LOUD"]
+
+
+def test_a_setting_redoes_the_stage_that_reads_it(project):
+    project.add("a.pdf", pdfs.text_pdf("Signed 03/04/2006"))
+    project.process()
+    assert project.sql("SELECT value, is_guess FROM dates") == [("2006-03-04", True)]
+    assert project.process(date_order="dmy") == {"dates"}
+    assert project.sql("SELECT value, is_guess FROM dates") == [("2006-04-03", True)]
+
+
+def test_deferred_ocr_is_done_later_with_only_what_depends_on_it(project):
+    key = project.add("scan.pdf", pdfs.scan_pdf("Dated 4 March 2006", "Second sheet"))
+    project.process(deferred=["ocr"])
+    assert project.sql("SELECT stage, status FROM stage_results WHERE status != 'ok'") == [
+        ("ocr", "deferred")
+    ]
+    assert project.process(deferred=["ocr"]) == set()
+    assert project.process() == {"ocr", "dates", "page_stream"}
+    assert "ocr" not in project.process(deferred=["ocr"], force=True)
+    assert project.texts(key) == ["Dated 4 March 2006", "Second sheet"]
+
+
+def test_a_lasting_failure_is_tried_again_on_request_or_under_other_limits(project):
+    project.add("a.pdf", pdfs.text_pdf("one", "two"))
+    project.process(max_pages=1)
+    assert project.process(max_pages=1) == set()
+    assert "raw_pdf" in project.process(max_pages=1, retry=True)
+    project.process(max_pages=2)
+    assert project.statuses() == {"a.pdf": "ok"}
+
+
+def test_missing_language_data_fails_only_ocr_and_not_for_good(project, tmp_path):
+    key = project.add("scan.pdf", pdfs.scan_pdf("Harbour office"))
+    project.process(tessdata=tmp_path)
+    assert project.sql("SELECT stage FROM stage_results WHERE status != 'ok'") == [("ocr",)]
+    project.process()
+    assert project.texts(key) == ["Harbour office"]
+
+
+def test_a_deleted_file_or_a_torn_record_is_made_again(project):
+    key = project.add("a.pdf", pdfs.text_pdf("Text"))
+    project.process()
+    folder = project.store.document(key).path
+    (folder / "thumbnails.zip").unlink()
+    (folder / "dates.result.json").write_bytes(b"")
+    assert project.process() == {"thumbnails", "dates"}

@@ -1,0 +1,24 @@
+"""The product's scores on the shared corpus, by the shared scorer."""
+
+import pytest
+
+
+@pytest.mark.parametrize("name", ["born-digital", "dates"])
+def test_the_mark_is_met(project, corpus, name):
+    assert "mark" in project.run("python", corpus.parent / "tools" / "score.py", name).stdout
+
+
+def test_awkward_files_get_their_status(project, corpus):
+    project.cli("ingest", "--no-ocr", *(corpus / "awkward").glob("*.pdf"), code=3)
+    assert {name: status for name, status in project.statuses().items() if status != "ok"} == {
+        "damaged-truncated.pdf": "damaged",
+        "html-saved-as-pdf.pdf": "unsupported",
+        "password-libreoffice.pdf": "locked",
+        "password-paper-page.pdf": "locked",
+        "zero-byte.pdf": "empty",
+    }
+    assert project.sql("SELECT name FROM documents WHERE is_repaired") == [("damaged-xref.pdf",)]
+    [(key, size)] = project.sql(
+        "SELECT content_hash, size_bytes FROM documents WHERE name LIKE 'shared-res%'"
+    )
+    assert sum(len(page.pdf) for page in project.stream(key)[0]) < 1.2 * size

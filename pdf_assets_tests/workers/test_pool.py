@@ -1,0 +1,54 @@
+import os
+import sys
+import time
+
+import psutil
+import pytest
+
+from pdf_assets.workers.pool import WorkerPool
+from pdf_assets.workers.worker import WorkerLostError
+from pdf_assets_tests.project import ROOT, wait_for
+
+
+def pid(_):
+    return os.getpid()
+
+
+def plod(pulse, steps):
+    pulse.enter("plodding", 7)
+    for _ in range(steps):
+        time.sleep(0.2)
+        pulse.tick()
+    return "done"
+
+
+def exit_saying(pulse, words):
+    pulse.enter("leaving", 3)
+    sys.exit(words)
+
+
+def test_a_worker_lives_across_calls_and_is_replaced_when_lost():
+    with WorkerPool(1, 30, 1 << 30) as pool:
+        first = pool.call(pid)
+        assert pool.call(pid) == first
+        with pytest.raises(WorkerLostError, match="exit code 1: goodbye") as lost:
+            pool.call(exit_saying, "goodbye")
+        assert lost.value.position == ("leaving", 3)
+        assert pool.call(pid) != first
+
+
+def test_the_deadline_is_for_a_step_not_for_the_task():
+    with WorkerPool(1, 1.5, 1 << 30) as pool:
+        assert pool.call(plod, 15) == "done"
+
+
+def test_a_busy_worker_does_not_outlive_a_killed_parent(project):
+    script = (
+        "from pdf_assets_tests.workers.test_pool import *\n"
+        "pool = WorkerPool(1, 30, 1 << 30); print(pool.call(pid), flush=True); pool.call(plod, 10_000)"
+    )
+    parent = project.start("python", "-c", script, env={"PYTHONPATH": str(ROOT)})
+    worker = psutil.Process(int(parent.stdout.readline()))
+    parent.kill()
+    parent.communicate()
+    assert wait_for(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
