@@ -1,9 +1,11 @@
 """Fixtures that every test may use."""
 
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from pdf_assets_tests.project import CORPUS, Project
 
@@ -35,6 +37,24 @@ def _own_environment(monkeypatch, tmp_path):
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture
+def browser():
+    """A page in headless Chromium. The test fails if it asks for anything beyond loopback."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("Chromium is not on PATH; `make test` installs it")
+    outside = []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"]).new_page()
+        page.set_default_timeout(120_000)
+        page.route(
+            lambda url: not url.startswith("http://127.0.0.1:"),
+            lambda route: (outside.append(route.request.url), route.abort()),
+        )
+        yield page
+    assert outside == []
 
 
 @pytest.fixture

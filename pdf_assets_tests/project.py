@@ -2,12 +2,15 @@
 
 import hashlib
 import os
+import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import dagster as dg
+import psutil
 
 from pdf_assets import Settings, StreamReader, document_partitions
 from pdf_assets.catalog.connection import connect
@@ -76,6 +79,29 @@ class Project:
         stdout, stderr = process.communicate(timeout=600)
         assert process.returncode == code, f"{stdout}\n{stderr[-6000:]}"
         return subprocess.CompletedProcess(arguments, code, stdout, stderr)
+
+    @contextmanager
+    def serving(self, program, *arguments, **options):
+        """Run a server on a free port, yield its address once it answers, and end it and its children."""
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+
+        def is_listening():
+            assert server.poll() is None, (self.folder / "server.log").read_text()
+            with socket.socket() as client:
+                return client.connect_ex(("127.0.0.1", port)) == 0
+
+        with (self.folder / "server.log").open("w") as log:
+            server = self.start(program, *arguments, "--port", port, stdout=log, stderr=log, **options)
+            try:
+                wait_for(is_listening)
+                yield f"http://127.0.0.1:{port}"
+            finally:
+                with suppress(psutil.NoSuchProcess):
+                    for process in [*psutil.Process(server.pid).children(recursive=True), server]:
+                        with suppress(psutil.NoSuchProcess):
+                            process.kill()
+                server.wait()
 
     def cli(self, *arguments, **options):
         return self.run("pdf-assets", *arguments, **options)

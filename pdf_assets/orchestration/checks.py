@@ -36,8 +36,12 @@ def failures_check(settings: Settings) -> dg.AssetChecksDefinition:
                 asset_key=name,
                 passed=not lines,
                 severity=dg.AssetCheckSeverity.ERROR if failed[name] else dg.AssetCheckSeverity.WARN,
-                description=_listing(lines) or None,
-                metadata={"failed": len(failed[name]), "partial": len(partial[name])},
+                # Not in the description, where the UI would take a file's name for Markdown.
+                metadata={
+                    "failed": len(failed[name]),
+                    "partial": len(partial[name]),
+                    "causes": _listing(lines),
+                },
             )
         # Dagster turns a partition red only if it was not materialized and its run failed.
         if lines := list(dict.fromkeys(line for stage in STAGES for line in failed.get(stage.name, ()))):
@@ -63,8 +67,7 @@ def expectations_check(settings: Settings) -> dg.AssetChecksDefinition:
             context.log.error("If these changes are right, run `pdf-assets expect` and commit the result.")
         return dg.AssetCheckResult(
             passed=not differences,
-            description=_listing(differences) or None,
-            metadata={"differences": len(differences)},
+            metadata={"differences": len(differences), "first": _listing(differences)},
         )
 
     return matches_expectations
