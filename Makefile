@@ -7,7 +7,7 @@ UV := $(shell command -v uv || echo .tools/bin/uv)
 # The folder travels in the environment, so no character of its name reaches the shell as syntax.
 run: export INPUT := $(value IN)
 run: .venv/.run tessdata
-	@$(BIN)/pdf-assets ingest -- "$$INPUT"
+	@case "$$INPUT" in "~/"*) INPUT="$$HOME/$${INPUT#??}";; esac; $(BIN)/pdf-assets ingest -- "$$INPUT"
 
 ui: .venv/.run tessdata
 	@$(BIN)/pdf-assets ui

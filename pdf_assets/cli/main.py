@@ -1,6 +1,7 @@
 """The `pdf-assets` command, and how errors become exit codes."""
 
 import gc
+import io
 import sys
 
 import click
@@ -31,6 +32,8 @@ def pdf_assets() -> None:
 def main() -> None:
     # Collecting garbage among Dagster's modules, as they load and again at exit, takes half a second.
     gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Documents' text is in any script, whatever the locale.
     try:
         pdf_assets()
     except UsageError as error:
