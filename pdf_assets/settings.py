@@ -35,8 +35,13 @@ class Settings(BaseSettings):
     expectations: AbsolutePath = Path("pdf-assets.expected.json")
     documents_per_run: PositiveInt | None = None
 
+    ocr_mode: Literal["auto", "force", "off"] = "auto"
+    ocr_preset: Literal["fast", "balanced", "best"] = "balanced"
+    ocr_min_confidence: Annotated[float, Field(ge=0, le=100)] = 80
     ocr_languages: Annotated[str, Field(pattern=r"^[\w/]+(\+[\w/]+)*$")] = "eng"
     tessdata: AbsolutePath | None = None
+    searchable_pdfa: bool = False
+    searchable_optimize: bool = False
     date_order: Literal["mdy", "dmy"] = "mdy"
     date_century_start: Annotated[int, Field(ge=1000, le=2900)] = 1940
 

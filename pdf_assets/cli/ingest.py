@@ -16,6 +16,11 @@ _SOME_FAILED, _INTERRUPTED = 3, 130
 @click.option(
     "--no-ocr", is_flag=True, help="Finish from the text layer now, and leave OCR to a later ingest."
 )
+@click.option(
+    "--ocr-mode", type=click.Choice(["auto", "force", "off"]), help="Which pages to read.  [default: auto]"
+)
+@click.option("--ocr-preset", type=click.Choice(["fast", "balanced", "best"]), help="[default: balanced]")
+@click.option("--ocr-languages", metavar="eng+deu", help="Tesseract's names for them.  [default: eng]")
 @click.option("--workers", type=click.IntRange(min=1), help="Worker processes.  [default: one a core]")
 @click.option("--password", "passwords", multiple=True, help="Try this on locked files. May be repeated.")
 @click.option("--force", is_flag=True, help="Redo the assets although they are current or failed before.")
@@ -26,10 +31,9 @@ def ingest(
     paths: tuple[Path, ...],
     select: str | None,
     no_ocr: bool,
-    workers: int | None,
-    passwords: tuple[str, ...],
     force: bool,
     register_only: bool,
+    **settings: object,
 ) -> None:
     """Archive and process files and folders.
 
@@ -38,7 +42,7 @@ def ingest(
     """
     from pdf_assets.cli.ingestion import make_plan, run_ingest
 
-    plan = make_plan(load_settings(workers=workers, passwords=passwords), select, no_ocr=no_ocr, force=force)
+    plan = make_plan(load_settings(**settings), select, no_ocr=no_ocr, force=force)
     summary = run_ingest(paths, plan, register_only=register_only)
     # With --register-only, stdout is for a script to read.
     summary.print(err=register_only)

@@ -17,7 +17,7 @@ from pdf_assets.orchestration.runs import backlog
 from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.settings import Settings
-from pdf_assets.stages import STAGES, Ocr
+from pdf_assets.stages import AWAITING_OCR, STAGES, Ocr
 from pdf_assets.store.store import Store
 
 
@@ -32,14 +32,14 @@ def make_plan(
         )
     # The catalogue is always published, so naming it beside other assets adds nothing.
     selected = names if "*" in chosen else [name for name in names if name in chosen] or names
-    if no_ocr and selected == [Ocr.name]:
-        raise UsageError("--select ocr and --no-ocr leave nothing to do.")
-    return Plan(settings, selected, deferred=[Ocr.name] if no_ocr else (), force=force)
+    if no_ocr and set(selected) <= set(AWAITING_OCR):
+        raise UsageError(f"--select {select} and --no-ocr leave nothing to do.")
+    return Plan(settings, selected, deferred=AWAITING_OCR if no_ocr else (), force=force)
 
 
 def run_ingest(paths: Sequence[Path], plan: Plan, *, register_only: bool = False) -> Summary:
     settings, meter, summary = plan.settings, Meter(), Summary(plan)
-    if Ocr in plan.stages and not plan.deferred and not register_only:
+    if Ocr in plan.stages and settings.ocr_mode != "off" and not (plan.deferred or register_only):
         find_tessdata(settings.ocr_languages, settings.tessdata)
     if not paths:
         summary.add_stored(Store(settings.store_path).content_hashes())

@@ -26,7 +26,7 @@ def load_settings(**flags: Any) -> Settings:
         return Settings(**{name: value for name, value in flags.items() if value not in (None, ())})
     except ValidationError as error:
         faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
-        raise UsageError(f"Wrong setting in PDF_ASSETS_* or pdf-assets.toml. {faults}.") from None
+        raise UsageError(f"Wrong setting in a flag, PDF_ASSETS_* or pdf-assets.toml. {faults}.") from None
     except SettingsError as error:
         raise UsageError(f'Wrong PDF_ASSETS_* variable: {error}. Write a list as JSON: ["a", "b"].') from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pikepdf
 
-from pdf_assets.ocr.page import read_page
-from pdf_assets.ocr.reading import text_of
+from pdf_assets.ocr.recognise import recognise
 from pdf_assets.pdf.pdfium import Pdf, PdfPage
 from pdf_assets.settings import Settings
 from pdf_assets.workers.pulse import Pulse
@@ -23,4 +22,4 @@ def read_a_page(_: Pulse, settings: Settings, folder: Path) -> str:
         sheet.Contents = draft.make_stream(f"BT /F 18 Tf 72 700 Td ({SENTENCE}) Tj ET".encode())
         draft.save(folder / "page.pdf")
     with Pdf(folder / "page.pdf") as pdf, PdfPage(pdf, 1) as page:
-        return text_of(read_page(page, settings))
+        return recognise(page, "forced", settings, None, lambda: None).text

@@ -1,35 +1,39 @@
-"""Tesseract, inside this process."""
+"""Tesseract inside this process, reading one strip of text at a time."""
 
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from pdf_assets.ocr.reading import Word
+import tesserocr
+
+from pdf_assets.ocr.boxes import resize
+from pdf_assets.ocr.reading import Token
+from pdf_assets.ocr.runtime import Grey
+
+_HEIGHT_PX = 36
+_SQUEEZE = 0.9  # Time goes with width, and print reads as well a little narrower.
+_MAX_WIDTH_PX = 32_000  # Its coordinates are 16 bits wide.
 
 
-@cache
-def _engine(tessdata: Path, languages: str) -> Any:
-    import tesserocr  # Here, so that only the workers that meet a scan load it.
+class Tesseract:
+    def __init__(self, tessdata: Path, languages: str) -> None:
+        self._api = tesserocr.PyTessBaseAPI(
+            str(tessdata), languages, tesserocr.PSM.RAW_LINE, oem=tesserocr.OEM.LSTM_ONLY
+        )
+        self._api.SetVariable("tessedit_do_invert", "0")  # Strips arrive dark on light.
 
-    return tesserocr.PyTessBaseAPI(str(tessdata), languages, tesserocr.PSM.AUTO, oem=tesserocr.OEM.LSTM_ONLY)
+    def read(self, strip: Grey) -> list[Token]:
+        """The words in reading order, which is from the right in some scripts."""
+        length = strip.shape[1] / strip.shape[0]
+        width = min(max(8, round(length * _HEIGHT_PX * _SQUEEZE)), _MAX_WIDTH_PX)
+        self._api.SetImageBytes(resize(strip, width, _HEIGHT_PX).tobytes(), width, _HEIGHT_PX, 1, width)
+        self._api.SetSourceResolution(300)
+        tokens, unit = [], length / width
+        for row in self._api.GetTSVText(0).split("\n")[:-1]:
+            *_, left, _, across, _, confidence, text = row.split("\t", 11)
+            if text := text.strip():
+                start, end = int(left) * unit, (int(left) + int(across)) * unit
+                tokens.append(Token(text, start, end, float(confidence), "tesseract"))
+        return tokens
 
 
-def read(
-    grey: bytes, size: tuple[int, int], stride: int, dpi: int, tessdata: Path, languages: str
-) -> list[Word]:
-    """The words in reading order."""
-    engine = _engine(tessdata, languages)
-    width, height = size
-    engine.SetImageBytes(grey, width, height, 1, stride)
-    engine.SetSourceResolution(dpi)
-    words, line = [], 0
-    for row in engine.GetTSVText(0).splitlines():
-        level, *_, left, top, wide, high, confidence, text = row.split("\t", 11)
-        line += level == "4"
-        if text.strip():
-            x, y = int(left), int(top)
-            edges = x / width, y / height, (x + int(wide)) / width, (y + int(high)) / height
-            box = round(edges[0], 4), round(edges[1], 4), round(edges[2], 4), round(edges[3], 4)
-            words.append(Word(text.strip(), box, round(float(confidence), 1), line))
-    engine.Clear()
-    return words
+tesseract = cache(Tesseract)

@@ -18,7 +18,7 @@ from pdf_assets.pipeline.batch import Batch
 from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.settings import Settings
-from pdf_assets.stages import STAGES, Ocr, PageStreamStage
+from pdf_assets.stages import AWAITING_OCR, STAGES, PageStreamStage
 from pdf_assets.stages.base import StageType
 from pdf_assets.store.document import Document
 from pdf_assets.store.store import Store, is_content_hash
@@ -52,7 +52,7 @@ def stage_assets(
         plan = Plan(
             settings,
             selected={key.path[-1] for key in context.selected_asset_keys},
-            deferred={Ocr.name} if config.defer_ocr else (),
+            deferred=AWAITING_OCR if config.defer_ocr else (),
             force=config.force,
             retry=config.retry_failed,
             attempt=context.run.run_id,

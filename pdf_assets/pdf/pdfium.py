@@ -122,7 +122,3 @@ class PdfPage:
     def size(self) -> tuple[float, float]:
         """Width and height in points, as a viewer shows the page: cropped, then rotated."""
         return raw.FPDF_GetPageWidthF(self.handle), raw.FPDF_GetPageHeightF(self.handle)
-
-    @property
-    def is_empty(self) -> bool:
-        return not raw.FPDFPage_CountObjects(self.handle) and not raw.FPDFPage_GetAnnotCount(self.handle)

@@ -7,7 +7,7 @@ import pypdfium2_raw as raw
 
 from pdf_assets.pdf.pdfium import Handle, PdfPage, read_string
 
-_OCR_MARKER_RGB = (0xD0, 0xCD, 0x0C)
+OCR_MARKER_RGB = (0xD0, 0xCD, 0x0C)
 _TYPED_FIELDS = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 
@@ -26,7 +26,7 @@ def layer_text(page: PdfPage, max_units: int | None = None) -> str:
 def typed_text(page: PdfPage) -> list[str]:
     """The values of visible form fields and free-text annotations, which the text layer leaves out."""
     values = []
-    for annotation in _annotations(page, range(raw.FPDFPage_GetAnnotCount(page.handle))):
+    for annotation in annotations(page):
         subtype = raw.FPDFAnnot_GetSubtype(annotation)
         if subtype == raw.FPDF_ANNOT_FREETEXT and _is_visible(annotation):
             values.append(read_string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"))
@@ -37,12 +37,12 @@ def typed_text(page: PdfPage) -> list[str]:
 
 def has_ocr_marker(page: PdfPage) -> bool:
     """Whether the last annotation is the line with which Overview marks a recognised page."""
-    count = raw.FPDFPage_GetAnnotCount(page.handle)
-    return any(map(_is_ocr_marker, _annotations(page, range(count)[-1:])))
+    return any(map(_is_ocr_marker, annotations(page, slice(-1, None))))
 
 
-def _annotations(page: PdfPage, indexes: range) -> Iterator[Handle]:
-    for index in indexes:
+def annotations(page: PdfPage, which: slice = slice(None)) -> Iterator[Handle]:
+    """Each is valid until the next is asked for."""
+    for index in range(raw.FPDFPage_GetAnnotCount(page.handle))[which]:
         if annotation := raw.FPDFPage_GetAnnot(page.handle, index):
             try:
                 yield annotation
@@ -75,8 +75,6 @@ def _is_ocr_marker(annotation: Handle) -> bool:
         return False
     # PDFium multiplies by 255 and truncates. Writers give the colour as fractions or as 0 to 255.
     return any(
-        all(
-            abs(found.value / scale - wanted) <= 1 for found, wanted in zip(rgb, _OCR_MARKER_RGB, strict=True)
-        )
+        all(abs(found.value / scale - wanted) <= 1 for found, wanted in zip(rgb, OCR_MARKER_RGB, strict=True))
         for scale in (1, 255)
     )

@@ -5,11 +5,24 @@ from pdf_assets.stages.dates import Dates
 from pdf_assets.stages.ocr import Ocr
 from pdf_assets.stages.page_stream import PageStreamStage
 from pdf_assets.stages.raw_pdf import RawPdf
+from pdf_assets.stages.searchable_pdf import SearchablePdf
 from pdf_assets.stages.split_pages import SplitPages
 from pdf_assets.stages.text import Text
 from pdf_assets.stages.thumbnails import Thumbnails
 
-__all__ = ["STAGES", "Ocr", "PageStreamStage"]
+__all__ = ["AWAITING_OCR", "STAGES", "Ocr", "PageStreamStage"]
 
 # Each after what it needs. Neighbouring page stages share one pass over the pages.
-STAGES: tuple[StageType, ...] = (RawPdf, SplitPages, Thumbnails, Text, Ocr, Dates, PageStreamStage)
+STAGES: tuple[StageType, ...] = (
+    RawPdf,
+    SplitPages,
+    Thumbnails,
+    Text,
+    Ocr,
+    Dates,
+    PageStreamStage,
+    SearchablePdf,
+)
+
+# What `--no-ocr` leaves for later.
+AWAITING_OCR = (Ocr.name, SearchablePdf.name)

@@ -3,22 +3,26 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeVar
 
-from pdf_assets.stages.ocr import Ocr, Recognised
+from pdf_assets.ocr.recognise import Recognised
+from pdf_assets.stages.ocr import Ocr
 from pdf_assets.stages.raw_pdf import page_count
 from pdf_assets.stages.text import Text, TextLayer
 from pdf_assets.store.document import Document
 from pdf_assets.store.records import Results
 
+TextSource = Literal["layer", "ocr", "layer+ocr", "none"]
 Line = TypeVar("Line", TextLayer, Recognised)
 
 
 class PageText(NamedTuple):
     page: int
     text: str
-    text_source: Literal["layer", "ocr", "none"]
-    ocr_reason: str | None
-    ocr_confidence: float | None
+    text_source: TextSource
     is_ocr: bool
+    ocr_reason: str | None
+    is_ocr_done: bool
+    ocr_confidence: float | None = None
+    ocr_engine: str | None = None
 
 
 def best_text(document: Document, results: Results) -> Iterator[PageText]:
@@ -28,12 +32,17 @@ def best_text(document: Document, results: Results) -> Iterator[PageText]:
     readings = _by_page(document, results, Ocr, Recognised, count)
     for number, layer, reading in zip(range(1, count + 1), layers, readings, strict=True):
         layer = layer or TextLayer(page=number, text="")
-        if reading and reading.text and layer.ocr_reason:
-            text = "\n".join(filter(str.strip, (reading.text, layer.text)))
-            yield PageText(number, text, "ocr", layer.ocr_reason, reading.confidence, True)
+        if reading and reading.lines:
+            source: TextSource = "layer+ocr" if reading.has_layer_text else "ocr"
+            yield PageText(
+                number, reading.text, source, True, reading.reason, True, reading.confidence, reading.engine
+            )
         else:
-            source: Literal["layer", "none"] = "layer" if layer.text.strip() else "none"
-            yield PageText(number, layer.text, source, layer.ocr_reason, None, layer.has_ocr_marker)
+            source, reason = (
+                "layer" if layer.text.strip() else "none",
+                reading.reason if reading else layer.ocr_reason,
+            )
+            yield PageText(number, layer.text, source, layer.has_ocr_marker, reason, bool(reading))
 
 
 def _by_page(

@@ -2,46 +2,43 @@
 
 from collections.abc import Sequence
 
-from pydantic import BaseModel
-
-from pdf_assets.analysis.tidy import tidy
-from pdf_assets.ocr.page import read_page
-from pdf_assets.ocr.reading import Word, mean_confidence, text_of
+from pdf_assets.ocr.need import ocr_reason
+from pdf_assets.ocr.reading import METHOD_VERSION
+from pdf_assets.ocr.recognise import recognise
 from pdf_assets.pdf.pdfium import PdfPage
+from pdf_assets.pdf.text import layer_text
 from pdf_assets.stages.base import PageStage, Product
 from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.stages.text import Text, TextLayer, text_facts
 from pdf_assets.store.page_files import PageLines
-
-
-class Recognised(BaseModel):
-    page: int
-    text: str
-    confidence: float | None
-    engine: str
-    words: list[Word]
+from pdf_assets.store.store import Store
 
 
 class Ocr(PageStage):
-    """The words on each page that needs OCR, with their boxes and confidence."""
+    """The words on each page that needs OCR, with their boxes, confidence and engine."""
 
     name = "ocr"
-    version = "1"
+    version = METHOD_VERSION
     needs = (RawPdf, Text)
-    reads = ("ocr_languages", "max_pixels")
+    reads = ("ocr_mode", "ocr_preset", "ocr_languages", "max_pixels")
     output = PageLines("ocr.jsonl")
     is_slow = True
 
     def pages(self, page_count: int) -> Sequence[int]:
-        if not self.job.results[Text.name].facts.get("pages_needing_ocr"):
+        mode = self.job.settings.ocr_mode
+        if mode == "force":
+            return super().pages(page_count)
+        if mode == "off" or not self.job.results[Text.name].facts.get("pages_needing_ocr"):
             return ()
         layers = map(TextLayer.model_validate_json, Text.output.lines(self.job.document))
         return [layer.page for layer in layers if layer.ocr_reason]
 
     def process(self, page: PdfPage) -> Product:
-        words = read_page(page, self.job.settings)
-        text = tidy(text_of(words))
-        recognised = Recognised(
-            page=page.number, text=text, confidence=mean_confidence(words), engine="tesseract", words=words
-        )
-        return Product(recognised.model_dump_json().encode(), {"pages_read": 1} | text_facts(text))
+        settings = self.job.settings
+        reason = "forced" if settings.ocr_mode == "force" else ocr_reason(page, layer_text(page)) or "forced"
+        recognised = recognise(page, reason, settings, Store(settings.store_path).ocr_cache, self.job.tick)
+        facts = text_facts(recognised.text) | {
+            "pages_read": 1,
+            "pages_with_words": int(bool(recognised.lines)),
+        }
+        return Product(recognised.model_dump_json(exclude_defaults=True).encode(), facts)

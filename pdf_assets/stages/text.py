@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from pdf_assets.analysis.tidy import tidy
+from pdf_assets.ocr.need import Reason, ocr_reason
 from pdf_assets.pdf.pdfium import PdfPage
 from pdf_assets.pdf.text import has_ocr_marker, layer_text, typed_text
 from pdf_assets.stages.base import PageStage, Product
@@ -17,7 +18,7 @@ class TextLayer(BaseModel):
     page: int
     text: str
     has_ocr_marker: bool = False
-    ocr_reason: str | None = None
+    ocr_reason: Reason | None = None
 
 
 class Text(PageStage):
@@ -29,12 +30,12 @@ class Text(PageStage):
     output = PageLines("text.jsonl")
 
     def process(self, page: PdfPage) -> Product:
-        text = tidy(layer_text(page))
+        text = layer_text(page)
         layer = TextLayer(
             page=page.number,
-            text="\n".join(filter(None, [text, *map(tidy, typed_text(page))])),
+            text="\n".join(filter(None, map(tidy, [text, *typed_text(page)]))),
             has_ocr_marker=has_ocr_marker(page),
-            ocr_reason=None if text.strip() or page.is_empty else "no_text",
+            ocr_reason=ocr_reason(page, text),
         )
         facts = text_facts(layer.text) | {"pages_needing_ocr": int(bool(layer.ocr_reason))}
         return Product(layer.model_dump_json(exclude_defaults=True).encode(), facts)

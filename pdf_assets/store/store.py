@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pdf_assets.errors import RunError, UsageError
+from pdf_assets.store.cache import Cache
 from pdf_assets.store.document import ORIGINAL_RECORD, Document, Folder
 from pdf_assets.store.scratch import Scratch
 
@@ -19,6 +20,7 @@ class Store:
         self.root = root
         self.scratch = Scratch(root / "tmp")
         self.refused = Folder(root / "refused", self.scratch)
+        self.ocr_cache = Cache(root / "ocr-cache", self.scratch)
         marker = root / FORMAT_FILE
         if marker.exists() and (version := marker.read_text().strip()) != FORMAT_VERSION:
             raise RunError(

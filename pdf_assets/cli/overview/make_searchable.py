@@ -1,0 +1,69 @@
+"""`make-pdf-searchable`: OCR one PDF into a searchable copy. Stdout carries only progress, or the error."""
+
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pycountry
+
+from pdf_assets.cli.options import load_settings
+from pdf_assets.errors import DocumentError, UsageError
+from pdf_assets.ocr.languages import find_tessdata
+from pdf_assets.ocr.need import ocr_reason
+from pdf_assets.ocr.recognise import recognise
+from pdf_assets.pdf.pdfium import Pdf, PdfPage
+from pdf_assets.pdf.repair import examine
+from pdf_assets.pdf.text import layer_text
+from pdf_assets.searchable.build import write_searchable
+from pdf_assets.settings import Settings
+
+# Where Tesseract's name is not the ISO 639-3 code.
+_TESSERACT_NAMES = {"zh": "chi_sim", "nb": "nor", "nn": "nor", "tl": "fil", "ku": "kmr"}
+
+
+def main() -> int:
+    if len(sys.argv) != 4:
+        print(f"Usage: {Path(sys.argv[0]).name} IN OUT LANG", file=sys.stderr)
+        return 1
+    source, output = Path(sys.argv[1]), Path(sys.argv[2])
+    try:
+        settings = load_settings(ocr_languages=_tesseract_name(sys.argv[3]))
+        find_tessdata(settings.ocr_languages, settings.tessdata)
+        with tempfile.TemporaryDirectory(dir=output.parent) as folder:
+            os.replace(_convert(source, Path(folder), settings), output)
+    except DocumentError as error:
+        print("PDF file is password-protected" if error.trouble == "locked" else "Error in PDF file")
+        print(f"{source}: {error}", file=sys.stderr)
+    except (UsageError, OSError) as error:
+        print(error, file=sys.stderr)
+        return 1
+    return 0
+
+
+def _tesseract_name(code: str) -> str:
+    language = pycountry.languages.get(alpha_2=code)
+    return _TESSERACT_NAMES.get(code.lower()) or (str(language.alpha_3) if language else code)
+
+
+def _convert(source: Path, folder: Path, settings: Settings) -> Path:
+    def tick() -> None:
+        """There is no deadline here: the caller cancels by killing."""
+
+    copy, result = folder / "opened.pdf", folder / "searchable.pdf"
+    if examine(source, copy, passwords=(), max_pages=settings.max_pages, tick=tick).is_copied:
+        source = copy
+    readings = []
+    with Pdf(source, forms=True) as pdf:
+        print(f"0/{pdf.page_count}", flush=True)
+        for number in range(1, pdf.page_count + 1):
+            with PdfPage(pdf, number) as page:
+                if reason := ocr_reason(page, layer_text(page)):
+                    readings.append(recognise(page, reason, settings, None, tick))
+            print(f"{number}/{pdf.page_count}", flush=True)
+    if not readings:
+        return shutil.copyfile(source, result)
+    pdfa, optimize = settings.searchable_pdfa, settings.searchable_optimize
+    write_searchable(source, lambda: readings, result, tick, pdfa=pdfa, optimize=optimize)
+    return result

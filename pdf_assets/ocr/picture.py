@@ -1,0 +1,91 @@
+"""Read a picture of a page: find its lines, set it upright, read each line, and put them in order."""
+
+import unicodedata
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from pdf_assets.ocr.boxes import Box, cut_out, ink_runs
+from pdf_assets.ocr.detect import find_lines
+from pdf_assets.ocr.order import rows_in_order
+from pdf_assets.ocr.presets import Preset
+from pdf_assets.ocr.reading import Line, Token, Word, mean_confidence
+from pdf_assets.ocr.runtime import Grey
+from pdf_assets.ocr.strip import StripReader
+from pdf_assets.ocr.upright import quarter_turns, skew
+
+_INK_HEIGHT = 0.75  # Of a box, the rest being margin.
+_SURE = 90
+
+cv2.setNumThreads(1)
+
+
+def read_picture(
+    image: Grey, tessdata: Path, languages: str, preset: Preset, tick: Callable[[], None]
+) -> list[Line]:
+    """The lines in reading order, with boxes in the picture's own pixels."""
+    if not (boxes := find_lines(image, preset, tick)):
+        return []
+    reader = StripReader(tessdata, languages, preset)
+    if turns := quarter_turns(image, boxes, reader):
+        # Detecting again gives the same words whichever way the page was fed to the scanner.
+        image = np.ascontiguousarray(np.rot90(image, turns))
+        boxes = find_lines(image, preset, tick)
+    angle, found = skew(boxes), []
+    for box in boxes:
+        tick()
+        readings = _read_box(image, box._replace(angle=box.angle or angle), reader)
+        found += [(part, tokens) for part, tokens in readings if _is_text(tokens)]
+    text = "".join(token.text for _, tokens in found for token in tokens)
+    rows = rows_in_order([box for box, _ in found], angle, is_right_to_left=_is_right_to_left(text))
+    return [
+        _line(row, *found[number], turns, image.shape)
+        for row, numbers in enumerate(rows)
+        for number in numbers
+    ]
+
+
+def _read_box(image: Grey, box: Box, reader: StripReader) -> list[tuple[Box, list[Token]]]:
+    """A tall box may hold a single letter, a line that runs up or down the page, or a column of digits."""
+    ways = [[box]] if box.aspect > 0.4 else []
+    if box.aspect < 0.6:
+        down = box.turned(90)
+        ways += [[down], [box.turned(-90)]]
+        runs = [(start / down.height, end / down.height) for start, end in ink_runs(cut_out(image, down))]
+        if len(runs) > 1:
+            ways.append([down.part(start - 0.1, end + 0.1).turned(-90) for start, end in runs])
+    best: list[tuple[Box, list[Token]]] = []
+    best_confidence = 0.0
+    for way in ways:
+        reading = [(part, reader.read(cut_out(image, part))) for part in way]
+        confidence = sum(mean_confidence(tokens) for _, tokens in reading) / len(reading)
+        if confidence > best_confidence:
+            best, best_confidence = reading, confidence
+        if confidence > _SURE:
+            break
+    return best
+
+
+def _is_text(tokens: list[Token]) -> bool:
+    """Specks, punch holes and ornaments come out as a doubtful letter or two."""
+    letters = sum(character.isalnum() for token in tokens for character in token.text)
+    return letters > 0 and mean_confidence(tokens) > (80 if letters == 1 else 50 if letters < 5 else 25)
+
+
+def _is_right_to_left(text: str) -> bool:
+    directions = [unicodedata.bidirectional(character) for character in text]
+    return directions.count("R") + directions.count("AL") > directions.count("L")
+
+
+def _line(row: int, box: Box, tokens: list[Token], turns: int, shape: tuple[int, ...]) -> Line:
+    height, width = shape
+    for _ in range(turns):
+        box, width, height = box._replace(x=height - box.y, y=box.x, angle=box.angle + 90), height, width
+    parts = (box.part(token.start, token.end)._replace(height=box.height * _INK_HEIGHT) for token in tokens)
+    words = [
+        Word(t.text, part.bounds(), round(t.confidence, 1), t.engine)
+        for t, part in zip(tokens, parts, strict=True)
+    ]
+    return Line(row, round((box.angle + 180) % 360 - 180, 2), box.height * _INK_HEIGHT, words)

@@ -1,0 +1,44 @@
+"""Load the PP-OCR models that the rapidocr wheel carries, on OpenVINO. Nothing is downloaded."""
+
+import sys
+from functools import cache
+from importlib.metadata import distribution
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Grey = NDArray[np.uint8]
+
+_CONFIG = {
+    "INFERENCE_NUM_THREADS": 1,  # There is a worker for each core already.
+    "ENABLE_CPU_PINNING": False,
+    "INFERENCE_PRECISION_HINT": "f32",  # Some processors default to 16 bits, and would read differently.
+}
+
+
+@cache
+def _core() -> Any:
+    # OpenVINO's model converter reports each import to an analytics service. The package skips the
+    # converter if importing it fails, which a None in `sys.modules` brings about.
+    sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
+    import openvino
+
+    return openvino.Core()
+
+
+class Model:
+    def __init__(self, file: str) -> None:
+        model = _core().read_model(str(distribution("rapidocr").locate_file(f"rapidocr/models/{file}")))
+        self.metadata = model.get_rt_info()
+        self._request = _core().compile_model(model, "CPU", _CONFIG).create_infer_request()
+
+    def run(self, image: Grey) -> NDArray[np.float32]:
+        """The output for one image. It is valid until the next call."""
+        batch = np.empty((1, 3, *image.shape), np.float32)
+        batch[:] = image.astype(np.float32) / 127.5 - 1
+        output: NDArray[np.float32] = self._request.infer(batch, share_inputs=True, share_outputs=True)[0][0]
+        return output
+
+
+model = cache(Model)

@@ -1,0 +1,48 @@
+"""The searchable_pdf asset."""
+
+from collections.abc import Iterator
+
+from pdf_assets.ocr.recognise import Recognised
+from pdf_assets.stages.base import DocumentStage
+from pdf_assets.stages.ocr import Ocr
+from pdf_assets.stages.raw_pdf import RawPdf, pdf_path
+from pdf_assets.store.records import Facts, StageResult
+
+_FILE = "searchable.pdf"
+
+
+class SearchablePdf(DocumentStage):
+    """The PDF with the recognised words as an invisible text layer. No copy is made if OCR added no word."""
+
+    name = "searchable_pdf"
+    version = "1"
+    needs = (RawPdf, Ocr)
+    reads = ("searchable_pdfa", "searchable_optimize")
+
+    def run(self) -> StageResult:
+        document, settings = self.job.document, self.job.settings
+        pages = self.job.results[Ocr.name].facts.get("pages_with_words")
+        if not pages:
+            (document.path / _FILE).unlink(missing_ok=True)
+            return StageResult(status="ok", facts={"pages_with_words": 0})
+
+        from pdf_assets.searchable.build import write_searchable  # OCRmyPDF takes a second to load.
+
+        with document.staging(_FILE) as path:
+            write_searchable(
+                pdf_path(document, self.job.results),
+                self._readings,
+                path,
+                self.job.tick,
+                pdfa=settings.searchable_pdfa,
+                optimize=settings.searchable_optimize,
+            )
+            size_bytes = path.stat().st_size
+            document.remove_result(self.name)
+        facts: Facts = {"pages_with_words": pages, "size_bytes": size_bytes}
+        return StageResult(status="ok", digest="", files=(_FILE,), facts=facts)
+
+    def _readings(self) -> Iterator[Recognised]:
+        for line in Ocr.output.lines(self.job.document):
+            self.job.tick()
+            yield Recognised.model_validate_json(line)
