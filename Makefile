@@ -14,6 +14,7 @@ ui: .venv/.run tessdata
 
 test: lint tessdata
 	@scripts/install-system-package chromium
+	@$(BIN)/python -m pdf_assets.ocr.languages deu+rus || scripts/install-system-package test-languages
 	PATH="$(CURDIR)/$(BIN):$(dir $(abspath $(UV))):$$PATH" $(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/.dev
@@ -23,6 +24,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 bench: .venv/.bench tessdata
+	@scripts/install-system-package peers
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m benchmarks $(ONLY)
 
 constraints: | $(UV)
@@ -30,7 +32,7 @@ constraints: | $(UV)
 		pyproject.toml --group dev --group bench --output-file constraints.txt
 
 tessdata: .venv/.run
-	@$(BIN)/python -m pdf_assets.ocr.languages || scripts/install-system-package tessdata
+	@$(BIN)/python -m pdf_assets.ocr.languages eng || scripts/install-system-package tessdata
 
 .venv/.run .venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(UV)
 	test -x $(BIN)/python || $(UV) venv --quiet .venv

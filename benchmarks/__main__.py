@@ -4,13 +4,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import catalog, digital, long_documents
+from benchmarks import catalog, digital, long_documents, scans
 
 BENCHMARKS = {
     "ingest": digital.ingest,
     "dagster": digital.dagster_share,
     "split": digital.split_command,
     "memory": long_documents.memory,
+    "ocr": scans.against_ocrmypdf,
+    "ocr-memory": scans.worker_memory,
     "publish": catalog.publish_to_a_large_catalogue,
 }
 

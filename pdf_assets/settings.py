@@ -13,13 +13,16 @@ from pydantic_settings import (
 )
 
 MEGABYTE = 1 << 20
+_OCR_WORKER_BYTES = 1500 * MEGABYTE
 
 # Resolved once, because workers and Dagster's processes may start in another folder.
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _affordable_workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return max(1, min(cores, memory // _OCR_WORKER_BYTES))
 
 
 class Settings(BaseSettings):
@@ -30,7 +33,7 @@ class Settings(BaseSettings):
     )
 
     home: AbsolutePath = Path("data")
-    workers: PositiveInt = Field(default_factory=_usable_cores)
+    workers: PositiveInt = Field(default_factory=_affordable_workers)
     passwords: tuple[SecretStr, ...] = ()
     expectations: AbsolutePath = Path("pdf-assets.expected.json")
     documents_per_run: PositiveInt | None = None

@@ -3,9 +3,16 @@
 import pytest
 
 
-@pytest.mark.parametrize("name", ["born-digital", "dates"])
+@pytest.mark.parametrize("name", ["born-digital", "dates", "scanned", "awkward"])
 def test_the_mark_is_met(project, corpus, name):
-    assert "mark" in project.run("python", corpus.parent / "tools" / "score.py", name).stdout
+    figure = project.run("python", corpus.parent / "tools" / "score.py", name).stdout.splitlines()[-1]
+    assert "mark" in figure or "files right" in figure
+
+
+def test_few_digital_pages_are_sent_to_ocr_whole(project, corpus):
+    project.cli("ingest", "--select", "text", *(corpus / "born-digital").glob("*.pdf"))
+    [(share,)] = project.sql("SELECT avg((coalesce(ocr_reason, 'picture') != 'picture')::INT) FROM pages")
+    assert share <= 0.03
 
 
 def test_awkward_files_get_their_status(project, corpus):

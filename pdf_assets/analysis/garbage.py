@@ -1,6 +1,7 @@
 """Tell a text layer that says what the page shows from one that only looks like text."""
 
 import re
+import unicodedata
 from typing import Literal
 
 Verdict = Literal["sound", "patchy", "garbage"]
@@ -65,9 +66,10 @@ def _is_scrambled(sample: str, *, is_suspect: bool) -> bool:
     sample = (_FILLER.sub("", sample) if is_suspect else sample).lower()
     if not sample.isascii() and len(_OTHER_LETTER.findall(sample)) > 0.2 * len(sample):
         return is_suspect
+    sample = unicodedata.normalize("NFKD", sample)
     letters = sum(map(sample.count, "abcdefghijklmnopqrstuvwxyz"))
     common = sum(map(sample.count, "aeiounrst"))  # Some two thirds of any language in this alphabet.
-    if is_suspect:
-        symbols, size = len(_ODD_SYMBOL.findall(sample)), len("".join(sample.split()))
-        return symbols > 0.25 * size or (letters >= 8 and common < 0.45 * letters)
-    return letters >= 100 and common < 0.4 * letters
+    rare = sum(map(sample.count, "bfjpqvxz"))  # And at most a sixth.
+    if letters >= (8 if is_suspect else 100) and (common < 0.4 * letters or rare > 0.3 * letters):
+        return True
+    return is_suspect and len(_ODD_SYMBOL.findall(sample)) > 0.25 * len("".join(sample.split()))

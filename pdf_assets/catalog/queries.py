@@ -32,19 +32,28 @@ def row_counts(path: Path) -> dict[str, int]:
         return records(catalog, f"SELECT {', '.join(counts)}")[0]
 
 
-def counts(catalog: Connection) -> list[Record]:
+def counts(catalog: Connection, min_confidence: float) -> list[Record]:
     """How many inputs, documents, stage results and pages there are of each status."""
     return records(
         catalog,
         """
+        WITH doubtful AS (
+            SELECT content_hash, if(is_unread, 'unread', 'low confidence') AS doubt FROM pages
+            WHERE is_unread OR ocr_confidence < ?
+        )
         SELECT kind, status, count FROM (
             SELECT 1 AS place, 'inputs' AS kind, if(error IS NULL, 'archived', 'refused') AS status,
                    count(*) AS count FROM sources GROUP BY ALL
             UNION ALL SELECT 2, 'documents', status, count(*) FROM documents GROUP BY ALL
-            UNION ALL SELECT 3, 'pages', 'text: ' || text_source, count(*) FROM pages GROUP BY ALL
-            UNION ALL SELECT 4, stage, status, count(*) FROM stage_results GROUP BY ALL
+            UNION ALL SELECT 3, 'pages', if(text_source = 'none', 'without text', 'from ' || text_source),
+                count(*) FROM pages GROUP BY ALL
+            UNION ALL SELECT 4, 'pages to check', doubt, count(*) FROM doubtful GROUP BY ALL
+            UNION ALL SELECT 5, 'documents to check', doubt, count(DISTINCT content_hash)
+                FROM doubtful GROUP BY ALL
+            UNION ALL SELECT 6, stage, status, count(*) FROM stage_results GROUP BY ALL
         ) ORDER BY place, kind, count DESC, status
         """,
+        min_confidence,
     )
 
 

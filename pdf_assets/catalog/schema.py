@@ -43,7 +43,7 @@ TABLES: dict[str, dict[str, str]] = {
         "text": "VARCHAR",
         "text_source": "VARCHAR",
         "ocr_reason": "VARCHAR",
-        "is_ocr_done": "BOOLEAN",
+        "is_unread": "BOOLEAN",
         "ocr_confidence": "DOUBLE",
         "ocr_engine": "VARCHAR",
         "error": "VARCHAR",

@@ -22,4 +22,4 @@ def read_a_page(_: Pulse, settings: Settings, folder: Path) -> str:
         sheet.Contents = draft.make_stream(f"BT /F 18 Tf 72 700 Td ({SENTENCE}) Tj ET".encode())
         draft.save(folder / "page.pdf")
     with Pdf(folder / "page.pdf") as pdf, PdfPage(pdf, 1) as page:
-        return recognise(page, "forced", settings, None, lambda: None).text
+        return recognise(page, "forced", settings, None).text

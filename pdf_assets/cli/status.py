@@ -17,8 +17,9 @@ _LISTED = 20
 @format_option
 def status(only_failures: bool, output_format: str) -> None:
     """Count what is done, pending and failed."""
-    with connect(load_settings().catalog_path) as catalog:
-        counts, failures = queries.counts(catalog), queries.failures(catalog)
+    settings = load_settings()
+    with connect(settings.catalog_path) as catalog:
+        counts, failures = queries.counts(catalog, settings.ocr_min_confidence), queries.failures(catalog)
     if only_failures or output_format != "table":
         print_records(failures if only_failures else counts, output_format)
         return
@@ -26,7 +27,7 @@ def status(only_failures: bool, output_format: str) -> None:
     for row in counts:
         lines.setdefault(row["kind"], []).append(f"{row['count']:,} {row['status']}")
     for kind, parts in lines.items():
-        say(f"{kind:<16}{', '.join(parts)}")
+        say(f"{kind:<20}{', '.join(parts)}")
     if not counts:
         say("The catalogue is empty.")
     if failures:

@@ -1,6 +1,6 @@
 """Find the lines of text in a picture with PP-OCR's detector, at the smallest size that shows them all."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pdf_assets.ocr.boxes import Box, resize
 from pdf_assets.ocr.presets import Preset
-from pdf_assets.ocr.runtime import Grey, model
+from pdf_assets.ocr.runtime import Grey, model, usual_size
 
 _MODEL = "PP-OCRv6_det_small.onnx"
 _TILE_PX, _OVERLAP_PX = 1344, 64  # The detector's memory grows with the area that it sees at once.
@@ -18,10 +18,10 @@ _IS_TEXT, _IS_LINE = 0.3, 0.5  # Probabilities, for a pixel and for a line's mea
 _GROWTH = (
     1.6  # The detector marks the core of a line; this is the ratio by which it was trained to shrink it.
 )
-_CLOSER = 1.6
+_LONG_ROW, _IN_LONG_ROWS = 16, 0.91  # In letters, and as a share of them.
 
 
-def find_lines(image: Grey, preset: Preset, tick: Callable[[], None]) -> list[Box]:
+def find_lines(image: Grey, preset: Preset, zoom: float = 1) -> list[Box]:
     """Boxes within 45 degrees of level. One that is taller than wide may hold sideways text."""
     marks = _marks(image)
     if not len(marks):
@@ -29,18 +29,27 @@ def find_lines(image: Grey, preset: Preset, tick: Callable[[], None]) -> list[Bo
     size = float(np.median(marks[:, 2]))
     left, top = np.maximum((marks[:, :2] - 2 * marks[:, 2:] - 2 * size).min(axis=0), 0).astype(int)
     right, bottom = (marks[:, :2] + 2 * marks[:, 2:] + 2 * size).max(axis=0).astype(int)
-    inked, scale = image[top:bottom, left:right], preset.letter_px / size
-
-    def look(scale: float) -> list[Box]:
-        boxes = _detect(inked, min(scale, 1, (_MAX_PIXELS / inked.size) ** 0.5), tick)
-        return [box._replace(x=box.x + left, y=box.y + top) for box in boxes]
-
-    boxes = look(scale)
     # Prose shows at a small size. Forms, tables and small print need a closer look.
-    in_prose = sum(box.width for box in boxes if box.aspect > 8) / max(1, sum(box.width for box in boxes))
-    if boxes and in_prose < preset.min_prose and scale < 1:
-        return look(scale * _CLOSER)
-    return boxes
+    letter_px = preset.prose_px if _is_prose(marks, size) else preset.form_px
+    inked = image[top:bottom, left:right]
+    boxes = _detect(inked, min(zoom * letter_px / size, 1, (_MAX_PIXELS / inked.size) ** 0.5))
+    return [box._replace(x=box.x + left, y=box.y + top) for box in boxes]
+
+
+def _is_prose(marks: NDArray[np.float64], size: float) -> bool:
+    """Whether nearly all the letters stand in long rows, across the page or down it."""
+    x, y = (marks[:, :2] / size * 2).astype(int).T
+    shares = []
+    for along, across in ((x, y), (y, x)):
+        grid = np.zeros((across.max() + 3, along.max() + 9), np.uint8)
+        grid[across, along] = 1
+        _, rows, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(grid, np.ones((1, 7), np.uint8)))
+        shares.append(
+            np.mean(
+                np.take(stats[:, cv2.CC_STAT_WIDTH], np.asarray(rows, int)[across, along]) > 2 * _LONG_ROW
+            )
+        )
+    return bool(max(shares) > _IN_LONG_ROWS)
 
 
 def _marks(image: Grey) -> NDArray[np.float64]:
@@ -55,9 +64,9 @@ def _marks(image: Grey) -> NDArray[np.float64]:
     return np.asarray(np.column_stack([np.asarray(centres)[1:] * step, size])[could_be], np.float64)
 
 
-def _detect(image: Grey, scale: float, tick: Callable[[], None]) -> list[Box]:
-    height, width = (max(32, round(side * scale / 32) * 32) for side in image.shape)
-    likelihood = _likelihood(resize(image, width, height), tick)
+def _detect(image: Grey, scale: float) -> list[Box]:
+    height, width = (usual_size(side * scale, 32) for side in image.shape)
+    likelihood = _likelihood(resize(image, width, height))
     stretch = np.array([image.shape[1] / width, image.shape[0] / height], np.float32)
     outlines, _ = cv2.findContours(
         (likelihood > _IS_TEXT).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
@@ -75,11 +84,10 @@ def _detect(image: Grey, scale: float, tick: Callable[[], None]) -> list[Box]:
     return boxes
 
 
-def _likelihood(image: Grey, tick: Callable[[], None]) -> NDArray[np.float32]:
+def _likelihood(image: Grey) -> NDArray[np.float32]:
     likelihood = np.zeros(image.shape, np.float32)
     for rows in _tiles(image.shape[0]):
         for columns in _tiles(image.shape[1]):
-            tick()
             seen = likelihood[rows, columns]
             np.maximum(seen, model(_MODEL).run(image[rows, columns])[0], out=seen)
     return likelihood

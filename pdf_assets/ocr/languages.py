@@ -1,6 +1,6 @@
 """Find Tesseract's language data. The library comes in a wheel, but its data from the system.
 
-Run as a module, it exits 1 if English is not installed.
+Run as a module, it exits 1 unless the languages in its argument are installed.
 """
 
 import os
@@ -37,13 +37,13 @@ def _usual_folders() -> list[Path]:
 
 def _install_command(languages: list[str]) -> str:
     if sys.platform == "darwin":
-        return "brew install tesseract" + ("" if set(languages) <= {"eng", "osd"} else " tesseract-lang")
+        return "brew install tesseract" + ("" if languages == ["eng"] else " tesseract-lang")
     packages = (f"tesseract-ocr-{name.lower().replace('_', '-')}" for name in languages)
     return f"sudo apt-get install {' '.join(packages)}"
 
 
 if __name__ == "__main__":
     try:
-        find_tessdata("eng")
+        find_tessdata(sys.argv[1])
     except UsageError:
         sys.exit(1)

@@ -5,6 +5,7 @@ from typing import Literal
 from pdf_assets.analysis.garbage import judge
 from pdf_assets.pdf.pdfium import PdfPage
 from pdf_assets.pdf.survey import Rect, Survey, around
+from pdf_assets.pdf.text import has_ocr_marker
 
 Reason = Literal["no_text", "stamp_only", "garbage", "partly_garbage", "outlines", "picture", "forced"]
 
@@ -31,7 +32,9 @@ def ocr_reason(page: PdfPage, text: str) -> Reason | None:
     verdict = judge(text, survey.unmapped_text())
     if verdict != "sound":
         return "garbage" if verdict == "garbage" else "partly_garbage"
-    if (region := unread_pictures(survey)) and survey.invisible_text_objects() < 3:
+    if (region := unread_pictures(survey)) and not (
+        has_ocr_marker(page) or survey.invisible_text_objects() >= 3
+    ):
         return "stamp_only" if region.area > _WHOLE_SCAN and len(text) < _SCANT_CHARACTERS else "picture"
     if len(text) < _SCANT_CHARACTERS and survey.letter_segments() >= _SEGMENTS_OF_A_SENTENCE + 10 * len(text):
         return "outlines"
@@ -44,5 +47,5 @@ def unread_pictures(survey: Survey) -> Rect | None:
     sizeable = [rect for rect in rects if rect.area >= _SIZEABLE]
     if sum(rect.area for rect in rects if rect.area < _SIZEABLE) >= _SIZEABLE_TOGETHER:
         sizeable.append(around(rects))
-    unread = [rect for rect in sizeable if survey.text_area(rect) < _COVERED_BY_TEXT * rect.area]
+    unread = [rect for rect in sizeable if survey.text_cover(rect) < _COVERED_BY_TEXT]
     return around(unread) if unread else None

@@ -1,7 +1,6 @@
 """Read one page of a PDF: draw what needs reading at a fitting size, and never read the same pixels twice."""
 
 import hashlib
-from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -28,7 +27,7 @@ _MIN_PX, _ALWAYS_ALLOWED_PX, _MAX_PX = 2200, 3300, 32_000
 
 
 def read_page(
-    page: PdfPage, reason: Reason, settings: Settings, cache: Cache | None, tick: Callable[[], None]
+    page: PdfPage, reason: Reason, settings: Settings, cache: Cache | None
 ) -> tuple[list[Line], str]:
     """The lines, in points from the top left of the page as a viewer shows it, and their key in the cache."""
     try:
@@ -42,7 +41,6 @@ def read_page(
     scale = _scale(page.size, survey, settings.max_pixels)
     width, height = (max(1, round(side * scale)) for side in page.size)
     bitmap = render(page, width, height, grey=True)
-    tick()
     left, top, right, bottom = (
         round(edge * side) for edge, side in zip(region, (width, height) * 2, strict=True)
     )
@@ -54,7 +52,7 @@ def read_page(
     digest.update(image.data)
     key = digest.hexdigest()
     if not (stored := cache and cache.get(key)):
-        stored = _LINES.dump_json(read_picture(image, tessdata, settings.ocr_languages, preset, tick))
+        stored = _LINES.dump_json(read_picture(image, tessdata, settings.ocr_languages, preset))
         if cache:
             cache.put(key, stored)
     return [line.placed(1 / scale, left / scale, top / scale) for line in _LINES.validate_json(stored)], key

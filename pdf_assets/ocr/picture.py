@@ -1,7 +1,6 @@
 """Read a picture of a page: find its lines, set it upright, read each line, and put them in order."""
 
 import unicodedata
-from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -14,28 +13,30 @@ from pdf_assets.ocr.presets import Preset
 from pdf_assets.ocr.reading import Line, Token, Word, mean_confidence
 from pdf_assets.ocr.runtime import Grey
 from pdf_assets.ocr.strip import StripReader
-from pdf_assets.ocr.upright import quarter_turns, skew
+from pdf_assets.ocr.upright import looks_sideways, quarter_turns, skew
 
 _INK_HEIGHT = 0.75  # Of a box, the rest being margin.
 _SURE = 90
+_DARK = 90
 
 cv2.setNumThreads(1)
 
 
-def read_picture(
-    image: Grey, tessdata: Path, languages: str, preset: Preset, tick: Callable[[], None]
-) -> list[Line]:
+def read_picture(image: Grey, tessdata: Path, languages: str, preset: Preset) -> list[Line]:
     """The lines in reading order, with boxes in the picture's own pixels."""
-    if not (boxes := find_lines(image, preset, tick)):
+    if np.median(image[::16, ::16]) < _DARK:  # A negative, as microfilm often is.
+        image = ~image
+    if not (boxes := find_lines(image, preset)):
         return []
     reader = StripReader(tessdata, languages, preset)
     if turns := quarter_turns(image, boxes, reader):
         # Detecting again gives the same words whichever way the page was fed to the scanner.
         image = np.ascontiguousarray(np.rot90(image, turns))
-        boxes = find_lines(image, preset, tick)
+        boxes = find_lines(image, preset)
+    if looks_sideways(boxes):  # The rows of a table have run together.
+        boxes = find_lines(image, preset, zoom=1.5)
     angle, found = skew(boxes), []
     for box in boxes:
-        tick()
         readings = _read_box(image, box._replace(angle=box.angle or angle), reader)
         found += [(part, tokens) for part, tokens in readings if _is_text(tokens)]
     text = "".join(token.text for _, tokens in found for token in tokens)

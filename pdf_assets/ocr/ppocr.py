@@ -1,7 +1,6 @@
 """PP-OCR's recogniser: slower than Tesseract, and better at worn type, stamps and handwriting."""
 
 import heapq
-import math
 import unicodedata
 from functools import cache
 from typing import NamedTuple
@@ -12,14 +11,13 @@ from numpy.typing import NDArray
 from pdf_assets.ocr.boxes import resize
 from pdf_assets.ocr.lexicon import Lexicon
 from pdf_assets.ocr.reading import Token
-from pdf_assets.ocr.runtime import Grey, model
+from pdf_assets.ocr.runtime import Grey, model, usual_size
 
 _MODEL = "PP-OCRv6_rec_small.onnx"
 _HEIGHT_PX, _STEP_PX = 48, 8
 _MAX_WIDTH_PX = 4096
-_WIDTH_RATIO = 1.15  # Each new width is compiled anew, so strips are stretched to one of a few.
 _SQUEEZE = 0.9
-_CHARACTER_PX = 19
+_CHARACTER_PX = 18
 _FOREIGN_WEIGHT = 0.1  # A letter outside the chosen languages needs ten times the evidence.
 _IS_SPACE = 0.04  # The model under-reports spaces.
 _MIN_ODDS, _SPELLINGS_TRIED = 0.02, 40
@@ -47,8 +45,7 @@ class PpOcr:
             if characters
             else _SQUEEZE * natural
         )
-        rung = round(math.log(max(wanted, 32), _WIDTH_RATIO))
-        width = min(round(_WIDTH_RATIO**rung / _STEP_PX) * _STEP_PX, _MAX_WIDTH_PX)
+        width = min(usual_size(wanted, _STEP_PX), _MAX_WIDTH_PX)
         steps = self._model.run(resize(strip, width, _HEIGHT_PX))
         tokens, unit = [], length / len(steps)
         for word in self._words(steps):

@@ -1,7 +1,5 @@
 """Read a page, and settle its text between that reading and its text layer."""
 
-from collections.abc import Callable
-
 from pydantic import BaseModel
 
 from pdf_assets.analysis.garbage import lines_in_other_scripts, without_junk
@@ -26,6 +24,7 @@ class Recognised(BaseModel):
     cache_key: str
     text: str = ""  # The page's whole text: the lines, and what was kept of the layer.
     has_layer_text: bool = False
+    repeats_layer: bool = False  # OCR was forced, and found what the layer says.
     confidence: float | None = None
     lines: list[Line] = []
 
@@ -38,49 +37,56 @@ class Recognised(BaseModel):
 
     @property
     def replaces_layer(self) -> bool:
-        return bool(self.lines) and self.reason in ("garbage", "forced")
+        return bool(self.lines) and self.reason in ("garbage", "forced") and not self.repeats_layer
 
 
-def recognise(
-    page: PdfPage, reason: Reason, settings: Settings, cache: Cache | None, tick: Callable[[], None]
-) -> Recognised:
+def recognise(page: PdfPage, reason: Reason, settings: Settings, cache: Cache | None) -> Recognised:
     from pdf_assets.ocr.page import (
         read_page,  # Here, so that only a worker that meets a scan loads the engines.
     )
 
+    lines, key = read_page(page, reason, settings, cache)
     layer, typed = layer_text(page), [tidy(value) for value in typed_text(page)]
-    lines, key = read_page(page, reason, settings, cache, tick)
-    nothing = Recognised(page=page.number, reason=reason, cache_key=key)
-    no_need = nothing.model_copy(update={"reason": None})
+    recognised = Recognised(page=page.number, reason=reason, cache_key=key)
     if reason in ("garbage", "forced"):
         if layer.strip() and _confidence(lines) < _LEGIBLE:
-            return nothing
-        if reason == "garbage" and KnownText(tidy(layer)).holds(tidy(text_of(lines)), _AGREES):
-            return no_need
-        seen = KnownText(text_of(lines))
-        kept = [line for line in (*lines_in_other_scripts(tidy(layer)), *typed) if not seen.holds(line)]
-        # What the engines made of a script that they do not know is noise beside the layer's own words.
-        lines = [
-            line for line in lines if not lines_in_other_scripts(layer) or _confidence([line]) >= _LEGIBLE
-        ]
+            return recognised
+        recognised.repeats_layer = bool(lines) and KnownText(tidy(layer)).holds(tidy(text_of(lines)), _AGREES)
+        lines, kept = (
+            ([], []) if recognised.repeats_layer and reason == "garbage" else _replace(lines, layer, typed)
+        )
     else:
-        kept = [tidy(without_junk(layer) if reason == "partly_garbage" else layer), *typed]
-        # OCR sees the halves of a hyphenated word, so the layer is also consulted as it was.
-        known = KnownText("\n".join([layer, *kept]))
-        lines = [line for line in lines if not known.holds(line.text)]
-        if reason in ("picture", "partly_garbage"):
-            lines = [line for line in lines if _confidence([line]) >= _LEGIBLE]
+        lines, kept = _add(lines, layer, typed, reason)
     if not lines:
-        return nothing if reason in ("no_text", "stamp_only", "forced") else no_need
-    kept = [part for part in kept if part.strip()]
+        is_false_alarm = reason in ("picture", "outlines", "partly_garbage") or recognised.repeats_layer
+        recognised.reason = None if is_false_alarm else reason
+        return recognised
     # The larger part leads: a scan before its stamp, an article before the labels of its chart.
-    parts = sorted([tidy(text_of(lines)), "\n".join(kept)], key=len, reverse=True)
-    found = {
-        "text": "\n".join(filter(None, parts)),
-        "confidence": round(_confidence(lines), 1),
-        "lines": lines,
-    }
-    return nothing.model_copy(update=found | {"has_layer_text": bool(kept)})
+    parts = tidy(text_of(lines)), "\n".join(filter(str.strip, kept))
+    recognised.text = "\n".join(sorted(filter(None, parts), key=len, reverse=True))
+    recognised.has_layer_text = bool(parts[1])
+    recognised.lines, recognised.confidence = lines, round(_confidence(lines), 1)
+    return recognised
+
+
+def _replace(lines: list[Line], layer: str, typed: list[str]) -> tuple[list[Line], list[str]]:
+    """The lines to use, and what to keep of the layer: only its text in scripts that were not read."""
+    seen = KnownText(text_of(lines))
+    foreign = [line for line in lines_in_other_scripts(tidy(layer)) if not seen.holds(line)]
+    if foreign:  # What the engines made of that text is noise.
+        lines = [line for line in lines if _confidence([line]) >= _LEGIBLE]
+    return lines, [*foreign, *(value for value in typed if not seen.holds(value))]
+
+
+def _add(lines: list[Line], layer: str, typed: list[str], reason: Reason) -> tuple[list[Line], list[str]]:
+    """The lines that the layer lacks, and the layer."""
+    kept = [tidy(without_junk(layer) if reason == "partly_garbage" else layer), *typed]
+    # OCR sees the halves of a hyphenated word, so the layer is also consulted as it was.
+    known, least = (
+        KnownText("\n".join([layer, *kept])),
+        0 if reason in ("no_text", "stamp_only") else _LEGIBLE,
+    )
+    return [line for line in lines if not known.holds(line.text) and _confidence([line]) >= least], kept
 
 
 def _confidence(lines: list[Line]) -> float:

@@ -1,5 +1,6 @@
 """Load the PP-OCR models that the rapidocr wheel carries, on OpenVINO. Nothing is downloaded."""
 
+import math
 import sys
 from functools import cache
 from importlib.metadata import distribution
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 Grey = NDArray[np.uint8]
 
+_SIZE_RATIO = 1.2
 _CONFIG = {
     "INFERENCE_NUM_THREADS": 1,  # There is a worker for each core already.
     "ENABLE_CPU_PINNING": False,
@@ -25,6 +27,12 @@ def _core() -> Any:
     import openvino
 
     return openvino.Core()
+
+
+def usual_size(pixels: float, multiple: int) -> int:
+    """The nearest of a few sizes. A model is compiled anew for each size that it meets."""
+    rung = round(math.log(max(pixels, 32), _SIZE_RATIO))
+    return max(1, round(float(_SIZE_RATIO**rung) / multiple)) * multiple
 
 
 class Model:

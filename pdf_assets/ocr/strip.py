@@ -37,7 +37,9 @@ class StripReader:
             return []
         # It reads a wide margin as a quotation mark.
         left = max(0, runs[0][0] - round(_SIDE * height))
-        tokens = self._tesseract.read(strip[:, left : runs[-1][1] + round(_SIDE * height)])
+        tokens = self._tesseract.read(
+            strip[:, left : runs[-1][1] + round(_SIDE * height)], self._preset.squeeze
+        )
         tokens = [token.moved(left / height) for token in tokens]
         gaps = [(a[1] / height, b[0] / height) for a, b in pairwise(runs)]
         for n, (word, following) in enumerate(pairwise(tokens)):

@@ -10,7 +10,6 @@ from pdf_assets.ocr.reading import Token
 from pdf_assets.ocr.runtime import Grey
 
 _HEIGHT_PX = 36
-_SQUEEZE = 0.9  # Time goes with width, and print reads as well a little narrower.
 _MAX_WIDTH_PX = 32_000  # Its coordinates are 16 bits wide.
 
 
@@ -21,10 +20,10 @@ class Tesseract:
         )
         self._api.SetVariable("tessedit_do_invert", "0")  # Strips arrive dark on light.
 
-    def read(self, strip: Grey) -> list[Token]:
+    def read(self, strip: Grey, squeeze: float) -> list[Token]:
         """The words in reading order, which is from the right in some scripts."""
         length = strip.shape[1] / strip.shape[0]
-        width = min(max(8, round(length * _HEIGHT_PX * _SQUEEZE)), _MAX_WIDTH_PX)
+        width = min(max(8, round(length * _HEIGHT_PX * squeeze)), _MAX_WIDTH_PX)
         self._api.SetImageBytes(resize(strip, width, _HEIGHT_PX).tobytes(), width, _HEIGHT_PX, 1, width)
         self._api.SetSourceResolution(300)
         tokens, unit = [], length / width

@@ -8,11 +8,13 @@ from pdf_assets.expectations.file import Expectations
 from pdf_assets.orchestration.assets import CATALOG, archived
 from pdf_assets.orchestration.partitions import keys_of_run
 from pdf_assets.settings import Settings
-from pdf_assets.stages import STAGES
+from pdf_assets.stages import STAGES, Ocr
+from pdf_assets.stages.best_text import best_text
+from pdf_assets.store.document import Document
 from pdf_assets.store.store import Store
 
 FAILURES_STEP = "report_failed_documents"
-_LISTED = 20
+_LISTED, _PAGES_LISTED = 20, 5
 
 
 def failures_check(settings: Settings) -> dg.AssetChecksDefinition:
@@ -48,6 +50,24 @@ def failures_check(settings: Settings) -> dg.AssetChecksDefinition:
             raise dg.Failure(f"Some documents failed:\n{_listing(lines)}", allow_retries=False)
 
     return report_failed_documents
+
+
+def legibility_check(settings: Settings) -> dg.AssetChecksDefinition:
+    @dg.asset_check(
+        asset=Ocr.name,
+        description="No page that needs OCR is unread, or was read with less than `ocr_min_confidence`.",
+    )
+    def pages_are_read(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
+        store = Store(settings.store_path)
+        documents = filter(None, (archived(store, key) for key in _scope(context, store)))
+        lines = [line for document in documents if (line := _doubts(document, settings.ocr_min_confidence))]
+        return dg.AssetCheckResult(
+            passed=not lines,
+            severity=dg.AssetCheckSeverity.WARN,
+            metadata={"documents": len(lines), "pages": _listing(lines)},
+        )
+
+    return pages_are_read
 
 
 def expectations_check(settings: Settings) -> dg.AssetChecksDefinition:
@@ -96,6 +116,23 @@ def _troubles(
             for name, result in troubled.items():
                 found[result.status][name].append(f"{document.original.name}: {result.error}")
     return found["failed"], found["partial"]
+
+
+def _doubts(document: Document, min_confidence: float) -> str | None:
+    results = document.results()
+    if not any(
+        result.facts.get(fact) for result in results.values() for fact in ("pages_needing_ocr", "pages_read")
+    ):
+        return None
+    doubts = [
+        f"page {page.page} is unread"
+        if page.is_unread
+        else f"page {page.page} has confidence {page.ocr_confidence:.0f}"
+        for page in best_text(document, results)
+        if page.is_unread or (page.ocr_confidence or 100) < min_confidence
+    ]
+    more = f", and {len(doubts) - _PAGES_LISTED} more" if len(doubts) > _PAGES_LISTED else ""
+    return f"{document.original.name}: {', '.join(doubts[:_PAGES_LISTED])}{more}" if doubts else None
 
 
 def _listing(lines: Sequence[str]) -> str:

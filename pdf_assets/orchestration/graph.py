@@ -3,7 +3,7 @@
 import dagster as dg
 
 from pdf_assets.orchestration.assets import catalog_asset, stage_assets
-from pdf_assets.orchestration.checks import expectations_check, failures_check
+from pdf_assets.orchestration.checks import expectations_check, failures_check, legibility_check
 from pdf_assets.orchestration.io_manager import IO_MANAGER_KEY, PageStreamIOManager
 from pdf_assets.orchestration.partitions import document_partitions
 from pdf_assets.settings import Settings
@@ -21,7 +21,7 @@ def build_definitions(
     settings = settings or Settings()
     return dg.Definitions(
         assets=[stage_assets(settings, document_partitions), catalog_asset(settings)],
-        asset_checks=[failures_check(settings), expectations_check(settings)],
+        asset_checks=[failures_check(settings), legibility_check(settings), expectations_check(settings)],
         resources={IO_MANAGER_KEY: PageStreamIOManager(home=str(settings.home))},
         executor=executor,
     )

@@ -9,7 +9,7 @@ from filelock import FileLock
 from pdf_assets.errors import RunError
 from pdf_assets.orchestration import partitions
 from pdf_assets.orchestration.assets import STEP, stage_assets
-from pdf_assets.orchestration.checks import FAILURES_STEP, failures_check
+from pdf_assets.orchestration.checks import FAILURES_STEP, failures_check, legibility_check
 from pdf_assets.orchestration.instance import open_instance
 from pdf_assets.orchestration.internals import PinnedPartitions
 from pdf_assets.orchestration.io_manager import IO_MANAGER_KEY, PageStreamIOManager
@@ -54,7 +54,7 @@ class Backlog:
         pinned.pinned = keys
         definitions = dg.Definitions(
             assets=[stage_assets(plan.settings, pinned, meter)],
-            asset_checks=[failures_check(plan.settings)],
+            asset_checks=[failures_check(plan.settings), legibility_check(plan.settings)],
             resources={IO_MANAGER_KEY: PageStreamIOManager(home=str(plan.settings.home))},
             jobs=[dg.define_asset_job("ingest", selection=dg.AssetSelection.assets(*self._assets))],
         )

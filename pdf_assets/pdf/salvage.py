@@ -10,6 +10,8 @@ _OBJECT_OR_PAGE = re.compile(rb"(?<![0-9])([0-9]{1,8})\s{1,4}0\s{1,4}obj|/Type\s
 
 def append_page_tree(original: Path, copy: Path) -> bool:
     """Copy the file and add a page tree of the page objects found in it. False if there are none."""
+    if not original.stat().st_size:
+        return False
     pages: dict[int, None] = {}
     current = highest = 0
     with original.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:

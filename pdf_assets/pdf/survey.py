@@ -85,15 +85,31 @@ class Survey:
                 total += segments if fill.value else 0
         return total
 
-    def text_area(self, region: Rect) -> float:
-        """The share of the page that lines of the text layer cover inside `region`."""
-        handle, edges, area = self._page.text_handle, [ctypes.c_double() for _ in range(4)], 0.0
+    def text_cover(self, region: Rect) -> float:
+        """The share of `region` that lines of the text layer cover."""
+        x, y, corners = ctypes.c_double(), ctypes.c_double(), []
+        for corner in (region[:2], region[2:]):
+            raw.FPDF_DeviceToPage(
+                self._page.handle, 0, 0, _GRID, _GRID, 0, *(int(n * _GRID) for n in corner), x, y
+            )
+            corners.append((x.value, y.value))
+        (x0, x1), (y0, y1) = map(sorted, zip(*corners, strict=True))
+        covered = sum(
+            (min(right, x1) - max(left, x0)) * (min(top, y1) - max(bottom, y0))
+            for left, top, right, bottom in self._text_rects
+            if left < x1 and right > x0 and bottom < y1 and top > y0
+        )
+        return covered / max(1e-6, (x1 - x0) * (y1 - y0))
+
+    @cached_property
+    def _text_rects(self) -> list[tuple[float, float, float, float]]:
+        handle, rects = self._page.text_handle, []
+        left, top, right, bottom = (ctypes.c_double() for _ in range(4))
         for index in range(raw.FPDFText_CountRects(handle, 0, -1)):
-            raw.FPDFText_GetRect(handle, index, *edges)
-            left, top, right, bottom = (edge.value for edge in edges)
-            if min(right - left, top - bottom) < _MAX_LINE_POINTS:
-                area += self._shown([(left, top), (right, bottom)]).within(region).area
-        return area
+            raw.FPDFText_GetRect(handle, index, left, top, right, bottom)
+            if min(right.value - left.value, top.value - bottom.value) < _MAX_LINE_POINTS:
+                rects.append((left.value, top.value, right.value, bottom.value))
+        return rects
 
     def has_stamp_annotation(self) -> bool:
         """Some tools put a scan on the page as a stamp."""

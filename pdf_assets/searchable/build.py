@@ -37,12 +37,8 @@ def write_searchable(
     logging.getLogger("ocrmypdf").setLevel(logging.CRITICAL)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        with pikepdf.open(source) as pdf:
-            if _is_signed(pdf):
-                raise DocumentError("It is digitally signed, and a text layer would break the signature.")
-            replaced = [r.page for r in readings() if r.replaces_layer]
-        if replaced:  # An earlier OCR layer would double the new one.
-            pages = ",".join(map(str, replaced))
+        if replaced := [reading.page for reading in readings() if reading.replaces_layer]:
+            pages = ",".join(map(str, replaced))  # On these, an earlier OCR layer would double the new one.
             source = _run(source, folder / "stripped.pdf", [], tick, mode="strip", pages=pages)
         with pikepdf.open(source) as pdf:
             remaining = iter(readings())
@@ -56,8 +52,9 @@ def write_searchable(
                 progress=lambda _: tick(),
             )
         if pdfa or optimize:
-            kind = {"output_type": "pdfa", "pdfa_image_compression": "lossless"} if pdfa else {}
-            _run(layered, output, [], tick, mode="skip", optimize=int(optimize), **kind)
+            # Its own conversion leaves images alone. The other is Ghostscript, which is AGPL and does not.
+            kind = {"output_type": "pdfa", "pdfa_backend": "internal"} if pdfa else {}
+            _run(layered, output, [], tick, mode="skip", skip_big=1e-6, optimize=int(optimize), **kind)
 
 
 def _run(
@@ -68,6 +65,7 @@ def _run(
         "optimize": 0,
         "tagged_pdf_mode": "ignore",
         "fast_web_view": 1e9,
+        "invalidate_digital_signatures": True,
     }
     try:
         with plugin.replaying(sheets, tick):
@@ -82,14 +80,15 @@ def _run(
     return output
 
 
-def _is_signed(pdf: pikepdf.Pdf) -> bool:
-    return any(field.field_type == "/Sig" and "/V" in field.obj for field in pdf.acroform.fields)
+def is_signed(path: Path) -> bool:
+    with pikepdf.open(path) as pdf:
+        return any(field.field_type == "/Sig" and "/V" in field.obj for field in pdf.acroform.fields)
 
 
 def _add_words(
     pdf: pikepdf.Pdf, readings: Sequence[Recognised], folder: Path, tick: Callable[[], None]
 ) -> None:
-    worded = [reading for reading in readings if reading.lines]
+    worded = [reading for reading in readings if reading.lines and not reading.repeats_layer]
     views = [_view(pdf.pages[reading.page - 1]) for reading in worded]
     if worded:
         with pikepdf.new() as blank:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ocrmypdf import OcrEngine, OrientationConfidence, hookimpl
+from ocrmypdf.builtin_plugins import tesseract_ocr
 from ocrmypdf.models.ocr_element import Baseline, BoundingBox, OcrClass, OcrElement
 from PIL import Image
 
@@ -90,10 +91,14 @@ def _element(line: Line) -> OcrElement:
     first, last = min(z.real for z in corners), max(z.real for z in corners)
     start = complex(first, sum(z.imag for z in corners) / len(corners)) * along
     a, b = start - level * 0.5j * line.height, start + level * (last - first + 0.5j * line.height)
+    box = BoundingBox(min(a.real, b.real), min(a.imag, b.imag), max(a.real, b.real), max(a.imag, b.imag))
+    words = [OcrElement(OcrClass.WORD, BoundingBox(*word.box), text=word.text) for word in line.words]
+    if abs(quarter) == 180:  # PDFium, and so Chrome, would sort separate words from the left, backwards.
+        words = [OcrElement(OcrClass.WORD, box, text=line.text)]
     return OcrElement(
         OcrClass.LINE,
-        BoundingBox(min(a.real, b.real), min(a.imag, b.imag), max(a.real, b.real), max(a.imag, b.imag)),
-        children=[OcrElement(OcrClass.WORD, BoundingBox(*word.box), text=word.text) for word in line.words],
+        box,
+        children=words,
         baseline=Baseline(math.tan(math.radians(line.angle - quarter)), -_DESCENT * line.height),
         textangle=-quarter,
     )
@@ -108,10 +113,14 @@ def _middles(box: tuple[float, float, float, float]) -> list[tuple[float, float]
 
 @hookimpl
 def initialize(plugin_manager: Any) -> None:
-    # Its start-up check asks for the `tesseract` program, which nothing here runs.
-    tesseract = plugin_manager.get_plugin("ocrmypdf.builtin_plugins.tesseract_ocr")
-    if tesseract:
-        plugin_manager.unregister(tesseract)
+    # Its checks ask for the `tesseract` program, which nothing here runs. Its options are still read.
+    if plugin_manager.is_registered(tesseract_ocr):
+        plugin_manager.unregister(tesseract_ocr)
+
+
+@hookimpl
+def register_options() -> Any:
+    return tesseract_ocr.register_options()  # type: ignore[no-untyped-call]
 
 
 @hookimpl

@@ -20,7 +20,7 @@ class PageText(NamedTuple):
     text_source: TextSource
     is_ocr: bool
     ocr_reason: str | None
-    is_ocr_done: bool
+    is_unread: bool
     ocr_confidence: float | None = None
     ocr_engine: str | None = None
 
@@ -32,17 +32,22 @@ def best_text(document: Document, results: Results) -> Iterator[PageText]:
     readings = _by_page(document, results, Ocr, Recognised, count)
     for number, layer, reading in zip(range(1, count + 1), layers, readings, strict=True):
         layer = layer or TextLayer(page=number, text="")
-        if reading and reading.lines:
-            source: TextSource = "layer+ocr" if reading.has_layer_text else "ocr"
-            yield PageText(
-                number, reading.text, source, True, reading.reason, True, reading.confidence, reading.engine
-            )
-        else:
-            source, reason = (
-                "layer" if layer.text.strip() else "none",
-                reading.reason if reading else layer.ocr_reason,
-            )
-            yield PageText(number, layer.text, source, layer.has_ocr_marker, reason, bool(reading))
+        yield _recognised(reading) if reading and reading.lines else _layer(layer, reading)
+
+
+def _recognised(reading: Recognised) -> PageText:
+    source: TextSource = "layer+ocr" if reading.has_layer_text else "ocr"
+    return PageText(
+        reading.page, reading.text, source, True, reading.reason, False, reading.confidence, reading.engine
+    )
+
+
+def _layer(layer: TextLayer, reading: Recognised | None) -> PageText:
+    reason = reading.reason if reading else layer.ocr_reason
+    # Garbage that still stands after OCR is garbage that OCR could not read.
+    is_unread = reason == "garbage" or (bool(reason) and not reading)
+    source: TextSource = "layer" if layer.text.strip() else "none"
+    return PageText(layer.page, layer.text, source, layer.has_ocr_marker, reason, is_unread)
 
 
 def _by_page(

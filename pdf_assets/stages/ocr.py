@@ -36,7 +36,7 @@ class Ocr(PageStage):
     def process(self, page: PdfPage) -> Product:
         settings = self.job.settings
         reason = "forced" if settings.ocr_mode == "force" else ocr_reason(page, layer_text(page)) or "forced"
-        recognised = recognise(page, reason, settings, Store(settings.store_path).ocr_cache, self.job.tick)
+        recognised = recognise(page, reason, settings, Store(settings.store_path).ocr_cache)
         facts = text_facts(recognised.text) | {
             "pages_read": 1,
             "pages_with_words": int(bool(recognised.lines)),

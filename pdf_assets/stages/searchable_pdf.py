@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from pdf_assets.errors import DocumentError
 from pdf_assets.ocr.recognise import Recognised
 from pdf_assets.stages.base import DocumentStage
 from pdf_assets.stages.ocr import Ocr
@@ -26,11 +27,14 @@ class SearchablePdf(DocumentStage):
             (document.path / _FILE).unlink(missing_ok=True)
             return StageResult(status="ok", facts={"pages_with_words": 0})
 
-        from pdf_assets.searchable.build import write_searchable  # OCRmyPDF takes a second to load.
+        from pdf_assets.searchable.build import is_signed, write_searchable  # OCRmyPDF is slow to load.
 
+        source = pdf_path(document, self.job.results)
+        if is_signed(source):
+            raise DocumentError("It is digitally signed, and a text layer would break the signature.")
         with document.staging(_FILE) as path:
             write_searchable(
-                pdf_path(document, self.job.results),
+                source,
                 self._readings,
                 path,
                 self.job.tick,

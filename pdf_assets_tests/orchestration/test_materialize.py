@@ -21,6 +21,7 @@ def test_the_graph():
         "ocr": ["raw_pdf", "text"],
         "dates": ["ocr", "text"],
         "page_stream": ["ocr", "split_pages", "text", "thumbnails"],
+        "searchable_pdf": ["ocr", "raw_pdf"],
         "catalog": sorted(STAGE_NAMES),
     }
     assert all(node.description and node.code_version for node in nodes.values())

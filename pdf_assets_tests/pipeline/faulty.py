@@ -8,6 +8,7 @@ import time
 from pdf_assets.pdf.text import layer_text
 from pdf_assets.stages import STAGES
 from pdf_assets.stages.dates import Dates
+from pdf_assets.stages.ocr import Ocr
 from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.stages.text import Text
 from pdf_assets.stages.thumbnails import Thumbnails
@@ -40,6 +41,12 @@ class FaultyRawPdf(RawPdf):
     def run(self):
         misbehave(self.job.document.original.name, self.job.document.path)
         return super().run()
+
+
+class StuckOcr(Ocr):
+    def process(self, page):
+        misbehave("hang" if page.number == 1 else "", None)
+        return super().process(page)
 
 
 class NewerText(Text):

@@ -40,11 +40,10 @@ def test_a_setting_redoes_the_stage_that_reads_it(project):
 def test_deferred_ocr_is_done_later_with_only_what_depends_on_it(project):
     key = project.add("scan.pdf", pdfs.scan_pdf("Dated 4 March 2006", "Second sheet"))
     project.process(deferred=["ocr"])
-    assert project.sql("SELECT stage, status FROM stage_results WHERE status != 'ok'") == [
-        ("ocr", "deferred")
-    ]
+    waiting = project.sql("SELECT stage, status FROM stage_results WHERE status != 'ok' ORDER BY 1")
+    assert waiting == [("ocr", "deferred"), ("searchable_pdf", "deferred")]
     assert project.process(deferred=["ocr"]) == set()
-    assert project.process() == {"ocr", "dates", "page_stream"}
+    assert project.process() == {"ocr", "dates", "page_stream", "searchable_pdf"}
     assert "ocr" not in project.process(deferred=["ocr"], force=True)
     assert project.texts(key) == ["Dated 4 March 2006", "Second sheet"]
 
@@ -61,7 +60,10 @@ def test_a_lasting_failure_is_tried_again_on_request_or_under_other_limits(proje
 def test_missing_language_data_fails_only_ocr_and_not_for_good(project, tmp_path):
     key = project.add("scan.pdf", pdfs.scan_pdf("Harbour office"))
     project.process(tessdata=tmp_path)
-    assert project.sql("SELECT stage FROM stage_results WHERE status != 'ok'") == [("ocr",)]
+    assert sorted(project.sql("SELECT stage FROM stage_results WHERE status != 'ok'")) == [
+        ("ocr",),
+        ("searchable_pdf",),
+    ]
     project.process()
     assert project.texts(key) == ["Harbour office"]
 

@@ -60,7 +60,7 @@ def _convert(source: Path, folder: Path, settings: Settings) -> Path:
         for number in range(1, pdf.page_count + 1):
             with PdfPage(pdf, number) as page:
                 if reason := ocr_reason(page, layer_text(page)):
-                    readings.append(recognise(page, reason, settings, None, tick))
+                    readings.append(recognise(page, reason, settings, None))
             print(f"{number}/{pdf.page_count}", flush=True)
     if not readings:
         return shutil.copyfile(source, result)

@@ -1,0 +1,43 @@
+"""Texts and pictures for the OCR tests."""
+
+import pikepdf
+from PIL import Image, ImageDraw, ImageFont
+
+from pdf_assets_tests import pdfs
+
+LETTER = """The harbour master reports that the northern breakwater
+was damaged during the storm, and that repairs will take
+several weeks. Vessels should keep to the marked channel
+until further notice is given by this office."""
+STAMP = "Exhibit 12 filed 03/14/2019 BATES 000417"
+FONT = "DejaVuSans.ttf"
+
+
+def letter():
+    return pdfs.photograph(pdfs.lines(LETTER, y=300), size=(560, 400))
+
+
+def typeset(text):
+    """A picture of text in any European script."""
+    image = Image.new("L", (1700, 500), 255)
+    ImageDraw.Draw(image).multiline_text((100, 100), text, 0, ImageFont.truetype(FONT, 40), spacing=25)
+    return image
+
+
+def read(project, *builders, **settings):
+    """Make a document with a page from each function, process it, and return its pages' rows."""
+    pdf = pikepdf.new()
+    for build in builders:
+        build(pdf)
+    key = project.add("a.pdf", pdfs.to_bytes(pdf))
+    project.process(**settings)
+    query = "SELECT text, text_source, ocr_reason FROM pages WHERE content_hash = ? ORDER BY page"
+    return project.sql(query, key)
+
+
+def unmapped(pdf, text=LETTER, y=700):
+    """A page that shows `text`, in a font whose letters claim to be private-use characters."""
+    page = pdfs.add_page(pdf, pdfs.lines(text, y=y))
+    ranges = b"1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfrange <41> <7A> <E041> endbfrange"
+    page.Resources.Font.F.ToUnicode = pdf.make_stream(b"begincmap %s endcmap" % ranges)
+    return page

@@ -1,0 +1,47 @@
+import math
+import random
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pdf_assets.ocr.boxes import Box
+from pdf_assets.ocr.order import rows_in_order
+
+
+def column(left, top, lines, width=400):
+    return [Box(left + width / 2, top + 30 * n, width, 30, 0) for n in range(lines)]
+
+
+def order_of(boxes, angle=0, seed=0, **options):
+    """The order found for boxes that are given in the right order, after shuffling and skewing them."""
+    turn = complex(math.cos(math.radians(angle)), math.sin(math.radians(angle)))
+    numbers = random.Random(seed).sample(range(len(boxes)), len(boxes))
+    centres = [complex(boxes[n].x, boxes[n].y) * turn for n in numbers]
+    skewed = [
+        boxes[n]._replace(x=z.real, y=z.imag, angle=angle) for n, z in zip(numbers, centres, strict=True)
+    ]
+    return [[numbers[n] for n in row] for row in rows_in_order(skewed, angle, **options)]
+
+
+@given(st.integers(2, 5), st.integers(4, 30), st.floats(-10, 10), st.integers(0, 29), st.integers())
+def test_a_title_over_columns_over_a_footer(count, lines, angle, offset, seed):
+    columns = [box for n in range(count) for box in column(430 * n, 100 + offset * (n % 2), lines)]
+    boxes = [*column(0, 0, 1, 430 * count), *columns, *column(0, 200 + 30 * lines, 1, 430 * count)]
+    assert order_of(boxes, angle, seed) == [[n] for n in range(len(boxes))]
+
+
+def test_a_table_is_read_by_rows():
+    cells = [Box(100 + 200 * n, 40 * row, 90, 30, 0) for row in range(10) for n in range(3)]
+    assert order_of(cells) == [[3 * row, 3 * row + 1, 3 * row + 2] for row in range(10)]
+
+
+def test_a_caption_between_columns_comes_after_them():
+    left = [*column(0, 0, 8), *column(0, 240, 4, 250), *column(0, 360, 8)]
+    right = [*column(430, 0, 8), *column(580, 240, 4, 250), *column(430, 360, 8)]
+    boxes = [*left, *right, *column(300, 270, 2, 230)]
+    assert order_of(boxes) == [[n] for n in range(len(boxes))]
+
+
+def test_columns_from_the_right():
+    boxes = [*column(430, 0, 6), *column(0, 0, 6)]
+    assert order_of(boxes, is_right_to_left=True) == [[n] for n in range(12)]
