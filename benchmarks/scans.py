@@ -1,6 +1,7 @@
 """Scans: CPU and accuracy beside the `ocrmypdf` command and plain Tesseract, and a worker's memory."""
 
 import json
+import os
 import re
 import subprocess
 import unicodedata
@@ -55,7 +56,8 @@ def ours(files, preset, home):
 def plain_tesseract(file, dpi, folder):
     pypdfium2.PdfDocument(file)[0].render(scale=dpi / 72, grayscale=True).to_pil().save(folder / "page.png")
     command = ["tesseract", folder / "page.png", "-", "--dpi", str(dpi)]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    one_thread = os.environ | {"OMP_THREAD_LIMIT": "1"}
+    return subprocess.run(command, env=one_thread, capture_output=True, text=True, check=True).stdout
 
 
 def against_ocrmypdf(folder):

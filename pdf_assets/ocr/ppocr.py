@@ -14,7 +14,8 @@ from pdf_assets.ocr.reading import Token
 from pdf_assets.ocr.runtime import Grey, model, usual_size
 
 _MODEL = "PP-OCRv6_rec_small.onnx"
-_HEIGHT_PX, _STEP_PX = 48, 8
+_STEP_PX = 8
+_PX_A_HEIGHT = 48  # A letter needs about two steps, however high the strip is drawn.
 _MAX_WIDTH_PX = 4096
 _SQUEEZE = 0.9
 _CHARACTER_PX = 18
@@ -29,9 +30,10 @@ class _Letter(NamedTuple):
 
 
 class PpOcr:
-    def __init__(self, lexicon: Lexicon) -> None:
+    def __init__(self, lexicon: Lexicon, height_px: int) -> None:
+        self._height_px = height_px
         self._lexicon = lexicon
-        self._model = model(_MODEL)
+        self._model = model(_MODEL, height_px)
         self._alphabet = ["", *self._model.metadata["framework"]["character"].astype(str).split("\n"), " "]
         is_native = [letter in lexicon.letters or letter.isascii() for letter in self._alphabet]
         self._weights = np.where(is_native, 1, _FOREIGN_WEIGHT).astype(np.float32)
@@ -39,14 +41,14 @@ class PpOcr:
     def read(self, strip: Grey, characters: int = 0) -> list[Token]:
         """Knowing about how many `characters` there are lets wide type be squeezed, which saves time."""
         length = strip.shape[1] / strip.shape[0]
-        natural = length * _HEIGHT_PX
+        natural = length * _PX_A_HEIGHT
         wanted = (
             min(max(characters * _CHARACTER_PX, 0.7 * natural), 1.2 * natural)
             if characters
             else _SQUEEZE * natural
         )
         width = min(usual_size(wanted, _STEP_PX), _MAX_WIDTH_PX)
-        steps = self._model.run(resize(strip, width, _HEIGHT_PX))
+        steps = self._model.run(resize(strip, width, self._height_px))
         tokens, unit = [], length / len(steps)
         for word in self._words(steps):
             text, probability = self._spell(word)

@@ -36,8 +36,15 @@ def usual_size(pixels: float, multiple: int) -> int:
 
 
 class Model:
-    def __init__(self, file: str) -> None:
+    def __init__(self, file: str, height: int | None = None) -> None:
+        """`height` adapts the recogniser to strips that many pixels high."""
         model = _core().read_model(str(distribution("rapidocr").locate_file(f"rapidocr/models/{file}")))
+        if height:
+            # Only the last pooling depends on the height: it averages the rows that remain into one.
+            [pooling] = (node for node in model.get_ops() if node.get_type_name() == "AvgPool")
+            for attribute in ("kernel", "strides"):
+                pooling.set_attribute(attribute, [height // 16, 2])
+            model.reshape([1, 3, height, -1])
         self.metadata = model.get_rt_info()
         self._request = _core().compile_model(model, "CPU", _CONFIG).create_infer_request()
 

@@ -50,7 +50,7 @@ class StripReader:
         return tokens
 
     def study(self, strip: Grey, characters: int = 0) -> list[Token]:
-        return pp_ocr(self._lexicon).read(strip, characters)
+        return pp_ocr(self._lexicon, self._preset.second_px).read(strip, characters)
 
     def read(self, strip: Grey) -> list[Token]:
         if self._is_all_writable and strip.shape[1] < self._preset.min_aspect * strip.shape[0]:

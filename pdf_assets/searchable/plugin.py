@@ -1,6 +1,5 @@
 """An OCRmyPDF plugin whose engine recognises nothing: it hands over the words that `replaying` was given."""
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version
@@ -12,11 +11,11 @@ from ocrmypdf.builtin_plugins import tesseract_ocr
 from ocrmypdf.models.ocr_element import Baseline, BoundingBox, OcrClass, OcrElement
 from PIL import Image
 
-from pdf_assets.ocr.reading import Line
+from pdf_assets.ocr.reading import Line, Word
 
 Sheet = tuple[tuple[float, float], list[Line]]  # A page's size in points, and its lines.
 
-_DESCENT = 0.2  # Of a line's height.
+_DESCENT, _STEP = 0.2, 0.2  # Of a line's height.
 
 # OCRmyPDF calls static methods and makes its own progress bars, so they can find their work only here.
 _sheets: list[Sheet] = []
@@ -71,7 +70,7 @@ class ReplayEngine(OcrEngine):
     @staticmethod
     def generate_ocr(input_file: Path, options: Any, page_number: int = 0) -> tuple[OcrElement, str]:
         size, lines = _sheets[page_number] if _sheets else ((1, 1), [])
-        children = [_element(line) for line in lines]
+        children = [element for line in lines for element in _elements(line)]
         return OcrElement(OcrClass.PAGE, BoundingBox(0, 0, *size), children=children, dpi=72), ""
 
     @staticmethod
@@ -83,32 +82,47 @@ class ReplayEngine(OcrEngine):
         raise NotImplementedError("OCRmyPDF calls generate_ocr instead.")
 
 
-def _element(line: Line) -> OcrElement:
-    """OCRmyPDF sizes type by the line's box. So that is the box before any skew, which the baseline adds."""
+def _elements(line: Line) -> Iterator[OcrElement]:
+    """Text is set level or at a right angle, since readers tear words apart on a sloping baseline."""
     quarter = 90 * round(line.angle / 90)
-    along, level = (complex(math.cos(a), math.sin(a)) for a in map(math.radians, (line.angle, quarter)))
-    corners = [complex(*corner) / along for word in line.words for corner in _middles(word.box)]
-    first, last = min(z.real for z in corners), max(z.real for z in corners)
-    start = complex(first, sum(z.imag for z in corners) / len(corners)) * along
-    a, b = start - level * 0.5j * line.height, start + level * (last - first + 0.5j * line.height)
-    box = BoundingBox(min(a.real, b.real), min(a.imag, b.imag), max(a.real, b.real), max(a.imag, b.imag))
-    words = [OcrElement(OcrClass.WORD, BoundingBox(*word.box), text=word.text) for word in line.words]
-    if abs(quarter) == 180:  # PDFium, and so Chrome, would sort separate words from the left, backwards.
-        words = [OcrElement(OcrClass.WORD, box, text=line.text)]
-    return OcrElement(
-        OcrClass.LINE,
-        box,
-        children=words,
-        baseline=Baseline(math.tan(math.radians(line.angle - quarter)), -_DESCENT * line.height),
-        textangle=-quarter,
-    )
+    if abs(quarter) == 180:
+        yield _upside_down(line, quarter)
+        return
+    for words in _level_runs(line, is_across=quarter % 180 == 0):
+        left, top, right, bottom = zip(*(word.box for word in words), strict=True)
+        x, y, half = (min(left) + max(right)) / 2, (min(top) + max(bottom)) / 2, line.height / 2
+        if quarter % 180:
+            box = BoundingBox(x - half, min(top), x + half, max(bottom))
+        else:
+            box = BoundingBox(min(left), y - half, max(right), y + half)
+        children = [OcrElement(OcrClass.WORD, BoundingBox(*word.box), text=word.text) for word in words]
+        baseline = Baseline(0, -_DESCENT * line.height)
+        yield OcrElement(OcrClass.LINE, box, children=children, baseline=baseline, textangle=-quarter)
 
 
-def _middles(box: tuple[float, float, float, float]) -> list[tuple[float, float]]:
-    """The middle of each side."""
-    left, top, right, bottom = box
-    x, y = (left + right) / 2, (top + bottom) / 2
-    return [(left, y), (right, y), (x, top), (x, bottom)]
+def _upside_down(line: Line, quarter: int) -> OcrElement:
+    """As a single word, because PDFium, and so Chrome, would sort several from the left: backwards."""
+    left, _, right, _ = zip(*(word.box for word in line.words), strict=True)
+    y = sum(max(line.words, key=lambda word: word.box[2]).box[1::2]) / 2
+    box = BoundingBox(min(left), y - line.height / 2, max(right), y + line.height / 2)
+    baseline = Baseline(math.tan(math.radians(line.angle - quarter)), -_DESCENT * line.height)
+    word = OcrElement(OcrClass.WORD, box, text=line.text)
+    return OcrElement(OcrClass.LINE, box, children=[word], baseline=baseline, textangle=-quarter)
+
+
+def _level_runs(line: Line, *, is_across: bool) -> Iterator[list[Word]]:
+    """A skewed line as a staircase, whose steps are too low to be taken for new lines."""
+
+    def level(word: Word) -> float:
+        return sum(word.box[is_across::2]) / 2
+
+    run: list[Word] = []
+    for word in line.words:
+        if run and abs(level(word) - level(run[0])) > _STEP * line.height:
+            yield run
+            run = []
+        run.append(word)
+    yield run
 
 
 @hookimpl

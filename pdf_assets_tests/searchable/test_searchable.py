@@ -37,7 +37,7 @@ def test_selected_text_lies_on_the_ink_however_the_page_is_turned(project):
 
         return build
 
-    cases = [(0, 0), (90, 90), (0, 90), (180, 0), (90, 270), (4, 180), (-5, 0), (93, 0)]
+    cases = [(0, 0), (90, 90), (0, 90), (180, 0), (90, 270), (4, 180), (-5, 0), (93, 0), (178, 0)]
     read(project, *(turned(*case) for case in cases))
     for case, page in zip(cases, pypdfium2.PdfDocument(copy_of(project)), strict=True):
         bitmap, text = page.render(scale=2, grayscale=True), page.get_textpage()
