@@ -10,7 +10,7 @@ import numpy as np
 
 from pdf_assets.ocr.boxes import Box
 
-_LONG_ASPECT = 6  # About three words.
+_LONG_ASPECT = 8  # About four words.
 
 _Gutter = tuple[float, float]
 
@@ -47,7 +47,8 @@ def _read(items: list[_Item]) -> Iterator[list[_Item]]:
     bands, insets = _bands(items), _insets(items)
     start = 0
     while start < len(bands):
-        end, gutter = _columns_from(bands, start, insets)
+        choices = (_columns_from(bands, start, ignored) for ignored in (set(), insets))
+        end, gutter = max(choices, key=lambda choice: choice[0])
         block = [item for band in bands[start:end] for item in band]
         if gutter is None:
             yield from _rows(block)
@@ -59,13 +60,10 @@ def _read(items: list[_Item]) -> Iterator[list[_Item]]:
 
 def _place(gutter: _Gutter, item: _Item) -> int:
     """Left of the gutter, within it, right of it; and last what straddles it."""
-    start, end = gutter
-    if item.right <= start:
-        return 0
-    if item.left >= end:
-        return 2
-    # A middle column lies within the gutter, and a caption reaches into the columns beside it.
-    return 1 if item.left >= start and item.right <= end else 3
+    (start, end), centre = gutter, (item.left + item.right) / 2
+    if item.left < start and item.right > end:
+        return 3
+    return 0 if centre < start else 2 if centre > end else 1
 
 
 def _bands(items: list[_Item]) -> list[list[_Item]]:
@@ -122,9 +120,23 @@ def _strips(items: list[_Item]) -> list[list[_Item]]:
 
 
 def _are_columns(left: list[_Item], right: list[_Item]) -> bool:
-    """Prose beside prose, or a good deal of it beside anything wider than list numbers."""
-    (fewer, narrow), (more, _) = sorted((_full_lines(side), _width_in_lines(side)) for side in (left, right))
-    return (fewer >= 2 and more >= 2) or (more >= 5 and narrow > 3 and min(len(left), len(right)) >= 3)
+    """Prose beside prose, or a good deal of it beside anything but list numbers or the rest of a table."""
+    other, prose = sorted((left, right), key=_full_lines)
+    if _full_lines(other) >= 2:
+        return True
+    return (
+        _full_lines(prose) >= 5
+        and len(other) >= 3
+        and _width_in_lines(other) > 3
+        and not _share_rows(prose, other)
+    )
+
+
+def _share_rows(lines: list[_Item], others: list[_Item]) -> bool:
+    """Whether nearly every line has one of the others level with it."""
+    middles = np.array([other.middle for other in others])
+    level = sum(np.abs(middles - line.middle).min() < (line.bottom - line.top) / 2 for line in lines)
+    return bool(level > 0.85 * len(lines))
 
 
 def _full_lines(strip: list[_Item]) -> int:

@@ -1,5 +1,6 @@
 """Read a picture of a page: find its lines, set it upright, read each line, and put them in order."""
 
+import re
 import unicodedata
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from pdf_assets.ocr.upright import looks_sideways, quarter_turns, skew
 _INK_HEIGHT = 0.75  # Of a box, the rest being margin.
 _SURE = 90
 _DARK = 90
+_IDEOGRAPH, _IDEOGRAPHS = re.compile("[\u3040-\u9fff]"), re.compile("[\u3040-\u9fff]{2}")
 
 cv2.setNumThreads(1)
 
@@ -39,6 +41,7 @@ def read_picture(image: Grey, tessdata: Path, languages: str, preset: Preset) ->
     for box in boxes:
         readings = _read_box(image, box._replace(angle=box.angle or angle), reader)
         found += [(part, tokens) for part, tokens in readings if _is_text(tokens)]
+    found = _without_stray_ideographs(found)
     text = "".join(token.text for _, tokens in found for token in tokens)
     rows = rows_in_order([box for box, _ in found], angle, is_right_to_left=_is_right_to_left(text))
     return [
@@ -73,6 +76,17 @@ def _is_text(tokens: list[Token]) -> bool:
     """Specks, punch holes and ornaments come out as a doubtful letter or two."""
     letters = sum(character.isalnum() for token in tokens for character in token.text)
     return letters > 0 and mean_confidence(tokens) > (80 if letters == 1 else 50 if letters < 5 else 25)
+
+
+def _without_stray_ideographs(found: list[tuple[Box, list[Token]]]) -> list[tuple[Box, list[Token]]]:
+    """A scribble can pass for a Chinese character. Where no two stand together, all are scribbles."""
+    texts = [token.text for _, tokens in found for token in tokens]
+    if any(_IDEOGRAPHS.search(text) for text in texts):
+        return found
+    kept = (
+        (box, [token for token in tokens if not _IDEOGRAPH.fullmatch(token.text)]) for box, tokens in found
+    )
+    return [(box, tokens) for box, tokens in kept if tokens]
 
 
 def _is_right_to_left(text: str) -> bool:

@@ -84,6 +84,8 @@ class StripReader:
         return [(0, length)] if sum(end - start for start, end in stretches) > _MOSTLY * length else stretches
 
     def _is_trusted(self, token: Token) -> bool:
+        if token.text.startswith(("‘", "|", "_")):  # More often the remains of a rule.
+            return False
         if sum(map(str.isalpha, token.text)) < 3:
             return token.confidence >= self._preset.trust_number
         return token.confidence >= (

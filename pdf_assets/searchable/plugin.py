@@ -1,5 +1,6 @@
 """An OCRmyPDF plugin whose engine recognises nothing: it hands over the words that `replaying` was given."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version

@@ -30,14 +30,26 @@ def test_a_title_over_columns_over_a_footer(count, lines, angle, offset, seed):
     assert order_of(boxes, angle, seed) == [[n] for n in range(len(boxes))]
 
 
+def test_three_ragged_columns():
+    chance = random.Random(3)
+    widths = [chance.choice([400, 390, 370, 380, 120]) for _ in range(120)]
+    boxes = [column(430 * (n // 40), 30 * (n % 40), 1, width)[0] for n, width in enumerate(widths)]
+    assert order_of(boxes) == [[n] for n in range(120)]
+
+
 def test_a_table_is_read_by_rows():
     cells = [Box(100 + 200 * n, 40 * row, 90, 30, 0) for row in range(10) for n in range(3)]
     assert order_of(cells) == [[3 * row, 3 * row + 1, 3 * row + 2] for row in range(10)]
 
 
+def test_a_table_with_a_column_of_long_entries_is_still_a_table():
+    cells = [box for row in range(10) for box in (*column(0, 30 * row, 1, 130), *column(200, 30 * row, 1))]
+    assert order_of(cells) == [[2 * row, 2 * row + 1] for row in range(10)]
+
+
 def test_a_caption_between_columns_comes_after_them():
-    left = [*column(0, 0, 8), *column(0, 240, 4, 250), *column(0, 360, 8)]
-    right = [*column(430, 0, 8), *column(580, 240, 4, 250), *column(430, 360, 8)]
+    left = [*column(0, 0, 8), *column(0, 240, 4, 260), *column(0, 360, 8)]
+    right = [*column(430, 0, 8), *column(570, 240, 4, 260), *column(430, 360, 8)]
     boxes = [*left, *right, *column(300, 270, 2, 230)]
     assert order_of(boxes) == [[n] for n in range(len(boxes))]
 
