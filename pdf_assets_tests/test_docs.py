@@ -1,5 +1,6 @@
 """The manual says what the product does."""
 
+import doctest
 import re
 
 import pytest
@@ -23,4 +24,8 @@ def test_links_lead_somewhere_and_examples_run(page):
     text = page.read_text()
     assert [link for link in re.findall(r"\]\(([\w./-]+)", text) if not (page.parent / link).exists()] == []
     for example in re.findall(r"```python\n(.*?)```", text, re.S):
-        exec(example, {})
+        if example.startswith(">>>"):
+            session = doctest.DocTestParser().get_doctest(example, {}, page.name, None, 0)
+            assert doctest.DocTestRunner().run(session).failed == 0
+        else:
+            exec(example, {})

@@ -15,6 +15,7 @@ from pdf_assets.ocr.tesseract import tesseract
 # Lengths are in units of the strip's height.
 _UNREAD_GAP = 1.5
 _WORTH_JOINING = 1.5
+_NEEDS_CONTEXT = 1.6
 _MARGIN = 0.3
 _SIDE = 0.2
 _MOSTLY = 0.5
@@ -78,6 +79,11 @@ class StripReader:
         stretches: list[tuple[float, float]] = []
         for (_, start), (end, _) in pairwise([(0.0, 0.0), *trusted, (length, length)]):
             if end - start > _UNREAD_GAP or not tokens or any(start < middle < end for middle in doubted):
+                # Alone, an I could as well be a 1, so a short word is read with a neighbour.
+                if end - start < _NEEDS_CONTEXT and end < length:
+                    end = next((edge for edge, _ in trusted if edge > end), length)
+                elif end - start < _NEEDS_CONTEXT:
+                    start = max((edge for _, edge in trusted if edge < start), default=0)
                 if stretches and start - stretches[-1][1] < _WORTH_JOINING:
                     start = stretches.pop()[0]
                 stretches.append((start, end))

@@ -1,5 +1,6 @@
 """What is recomputed, and what is not."""
 
+from pdf_assets.stages import AWAITING_OCR
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.pipeline.faulty import NewerDates, NewerText, ShoutingText, graph_with
 from pdf_assets_tests.project import STAGE_NAMES
@@ -39,12 +40,12 @@ def test_a_setting_redoes_the_stage_that_reads_it(project):
 
 def test_deferred_ocr_is_done_later_with_only_what_depends_on_it(project):
     key = project.add("scan.pdf", pdfs.scan_pdf("Dated 4 March 2006", "Second sheet"))
-    project.process(deferred=["ocr"])
+    project.process(deferred=AWAITING_OCR)
     waiting = project.sql("SELECT stage, status FROM stage_results WHERE status != 'ok' ORDER BY 1")
     assert waiting == [("ocr", "deferred"), ("searchable_pdf", "deferred")]
-    assert project.process(deferred=["ocr"]) == set()
+    assert project.process(deferred=AWAITING_OCR) == set()
     assert project.process() == {"ocr", "dates", "page_stream", "searchable_pdf"}
-    assert "ocr" not in project.process(deferred=["ocr"], force=True)
+    assert "ocr" not in project.process(deferred=AWAITING_OCR, force=True)
     assert project.texts(key) == ["Dated 4 March 2006", "Second sheet"]
 
 
