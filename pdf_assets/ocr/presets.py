@@ -16,6 +16,6 @@ class Preset(NamedTuple):
 
 PRESETS = {
     "fast": Preset(5.5, 7.5, 0.75, 32, trust_known=20, trust_number=50, trust_unknown=55, min_aspect=2),
-    "balanced": Preset(6, 9, 0.9, 32, trust_known=85, trust_number=88, trust_unknown=95, min_aspect=3),
+    "balanced": Preset(6, 9, 0.85, 32, trust_known=70, trust_number=85, trust_unknown=92, min_aspect=3),
     "best": Preset(8, 12, 1, 48, trust_known=101, trust_number=101, trust_unknown=101, min_aspect=3),
 }
