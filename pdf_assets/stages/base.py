@@ -2,15 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from typing import IO, ClassVar
+from pathlib import Path
+from typing import IO, ClassVar, TypeVar
 
 from pdf_assets.pdf.pdfium import PdfPage
 from pdf_assets.settings import Settings
 from pdf_assets.store.document import Document
 from pdf_assets.store.page_files import PageArchive, PageLines
 from pdf_assets.store.records import Facts, Results, StageResult
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -36,11 +39,17 @@ class Stage:
         self.job = job
 
     @contextmanager
-    def writing(self, name: str) -> Iterator[IO[bytes]]:
-        with self.job.document.writing(name) as file:
-            yield file
+    def _replacing(self, draft: AbstractContextManager[T]) -> Iterator[T]:
+        with draft as target:
+            yield target
             # A crash from here on must not leave the old record describing the new file.
             self.job.document.remove_result(self.name)
+
+    def writing(self, name: str) -> AbstractContextManager[IO[bytes]]:
+        return self._replacing(self.job.document.writing(name))
+
+    def staging(self, name: str) -> AbstractContextManager[Path]:
+        return self._replacing(self.job.document.staging(name))
 
 
 class DocumentStage(Stage, ABC):

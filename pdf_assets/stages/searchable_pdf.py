@@ -32,7 +32,7 @@ class SearchablePdf(DocumentStage):
         source = pdf_path(document, self.job.results)
         if is_signed(source):
             raise DocumentError("It is digitally signed, and a text layer would break the signature.")
-        with document.staging(_FILE) as path:
+        with self.staging(_FILE) as path:
             write_searchable(
                 source,
                 self._readings,
@@ -42,7 +42,6 @@ class SearchablePdf(DocumentStage):
                 optimize=settings.searchable_optimize,
             )
             size_bytes = path.stat().st_size
-            document.remove_result(self.name)
         facts: Facts = {"pages_with_words": pages, "size_bytes": size_bytes}
         return StageResult(status="ok", digest="", files=(_FILE,), facts=facts)
 
