@@ -14,6 +14,8 @@ ui: .venv/.run tessdata
 
 test: lint tessdata
 	@scripts/install-system-package chromium
+	@scripts/install-system-package clamav
+	@scripts/install-conda-package seaweedfs weed
 	@$(BIN)/python -m pdf_assets.ocr.languages deu+rus || scripts/install-system-package test-languages
 	PATH="$(CURDIR)/$(BIN):$(dir $(abspath $(UV))):$$PATH" $(BIN)/pytest -n 2 --dist worksteal
 

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import catalog, digital, long_documents, scans
+from benchmarks import catalog, digital, long_documents, scans, sensor
 
 BENCHMARKS = {
     "ingest": digital.ingest,
@@ -13,6 +13,7 @@ BENCHMARKS = {
     "memory": long_documents.memory,
     "ocr": scans.against_ocrmypdf,
     "ocr-memory": scans.worker_memory,
+    "sensor": sensor.tick_over_a_large_bucket,
     "publish": catalog.publish_to_a_large_catalogue,
 }
 

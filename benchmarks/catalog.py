@@ -7,14 +7,15 @@ import duckdb
 
 from benchmarks.measure import CORPUS
 from pdf_assets.catalog.publish import publish
-from pdf_assets.intake.archive import archive
+from pdf_assets.intake.archive import Intake
+from pdf_assets.intake.folders import file_source
 from pdf_assets.settings import Settings
 
-FILLER = """
+# Hashes, which do not compress: 1.4 KB a page.
+TEXT = " || ' ' || ".join(f"sha256((i * 100 + {n})::VARCHAR)" for n in range(22))
+FILLER = f"""
     INSERT INTO pages (content_hash, page, text)
-    SELECT sha1((i // 10)::VARCHAR), i % 10,
-           array_to_string([md5((i * 100 + j)::VARCHAR) FOR j IN range(45)], ' ')
-    FROM range(?, ?) AS t(i)
+    SELECT sha1((i // 10)::VARCHAR), i % 10, {TEXT} FROM range(?, ?) AS t(i)
 """
 
 
@@ -25,8 +26,8 @@ def publish_to_a_large_catalogue(folder):
     path.chmod(0o644)
     while path.stat().st_size < 1e9:
         with duckdb.connect(path) as catalog:
-            catalog.execute(FILLER, [rows, rows := rows + 100_000])
-    [arrival] = archive([CORPUS / "page-stream" / "pdfs" / "2-pages.pdf"], settings)
+            catalog.execute(FILLER, [rows, rows := rows + 250_000])
+    [arrival] = Intake(settings).archive([file_source(CORPUS / "page-stream" / "pdfs" / "2-pages.pdf")])
     started = time.perf_counter()
     publish(settings, [arrival.content_hash])
     published = time.perf_counter()

@@ -12,7 +12,8 @@ import pikepdf
 from benchmarks.measure import CORPUS, cost
 
 DOCUMENTS = 1000
-INGEST = ("pdf-assets", "ingest", "--no-ocr", "--workers", "2")
+CORE = "raw_pdf,split_pages,thumbnails,text,ocr,dates,page_stream"
+INGEST = ("pdf-assets", "ingest", "--no-ocr", "--workers", "2", "--select", CORE)
 
 
 def distinct_copies(sources, folder):
@@ -28,15 +29,23 @@ def distinct_copies(sources, folder):
 
 def ingest(folder):
     inputs = distinct_copies(sorted((CORPUS / "born-digital").glob("*.pdf")), folder / "in")
-    peer = cost(sys.executable, "-m", "benchmarks.pymupdf_loop", inputs, folder / "peer")
-    shutil.rmtree(folder / "peer")
-    os.sync()
+
+    def half_of_the_peer(half):
+        spent = cost(sys.executable, "-m", "benchmarks.pymupdf_loop", inputs, folder / "peer", half)
+        shutil.rmtree(folder / "peer")
+        os.sync()
+        return spent.wall
+
+    # Half before and half after, so that a machine whose speed drifts favours neither.
+    peer = half_of_the_peer("0")
     ours = cost(*INGEST, inputs, home=folder / "home")
     again = cost(*INGEST, inputs, home=folder / "home")
+    os.sync()
+    peer += half_of_the_peer("1")
     with duckdb.connect(folder / "home" / "catalog.duckdb", read_only=True) as catalog:
         [(documents, pages)] = catalog.sql("SELECT count(*), sum(page_count) FROM documents").fetchall()
     yield f"{documents:,} documents, {pages:,} pages"
-    yield f"{ours.wall:.1f} s, PyMuPDF loop {peer.wall:.1f} s, ratio {ours.wall / peer.wall:.3f}"
+    yield f"{ours.wall:.1f} s, PyMuPDF loop {peer:.1f} s, ratio {ours.wall / peer:.3f}"
     yield f"again {again.wall:.1f} s, ratio to the first {again.wall / ours.wall:.3f}"
 
 

@@ -21,5 +21,7 @@ def process(path):
 
 
 if __name__ == "__main__":
+    files = sorted(Path(sys.argv[1]).iterdir())
+    halves = files[: len(files) // 2], files[len(files) // 2 :]
     with Pool(2) as pool:
-        pool.map(process, sorted(Path(sys.argv[1]).iterdir()), chunksize=1)
+        pool.map(process, halves[int(sys.argv[3])], chunksize=1)

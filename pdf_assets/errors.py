@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-Trouble = Literal["empty", "locked", "damaged", "unsupported", "too_large", "timeout", "failed"]
+Trouble = Literal["empty", "locked", "damaged", "unsupported", "too_large", "timeout", "infected", "failed"]
 
 
 class UsageError(Exception):
@@ -11,6 +11,10 @@ class UsageError(Exception):
 
 class RunError(Exception):
     """The run itself broke, whatever the documents. Commands exit with 1."""
+
+
+class OutageError(RunError):
+    """A service that the run depends on is away, and may be back soon."""
 
 
 class DocumentError(Exception):

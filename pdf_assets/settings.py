@@ -1,10 +1,11 @@
 """Every setting. Arguments win over `PDF_ASSETS_*` variables, which win over `pdf-assets.toml`."""
 
 import os
+import random
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import (
     BaseSettings,
     PydanticBaseSettingsSource,
@@ -17,6 +18,7 @@ _OCR_WORKER_BYTES = 1500 * MEGABYTE
 
 # Resolved once, because workers and Dagster's processes may start in another folder.
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+S3Url = Annotated[str, Field(pattern=r"^s3://[^/]+")]
 
 
 def _affordable_workers() -> int:
@@ -38,6 +40,22 @@ class Settings(BaseSettings):
     expectations: AbsolutePath = Path("pdf-assets.expected.json")
     documents_per_run: PositiveInt | None = None
 
+    store_url: S3Url | None = None
+    s3_endpoint_url: Annotated[str, Field(pattern=r"^https?://[^/\s]")] | None = None
+    bucket: S3Url | None = None
+    spool: AbsolutePath | None = None
+    spool_failures: AbsolutePath | None = None
+    spool_quiet_seconds: NonNegativeFloat = 10
+    sensor_seconds: PositiveInt = 30
+    collection: str | None = None
+    clamav: str | None = None
+
+    retries: Annotated[int, Field(ge=0, le=10)] = 2
+    retry_seconds: NonNegativeFloat = 1
+    download_seconds: PositiveFloat = 60
+    downloads_per_host: PositiveInt = 2
+    min_free_mb: NonNegativeFloat = 500
+
     ocr_mode: Literal["auto", "force", "off"] = "auto"
     ocr_preset: Literal["fast", "balanced", "best"] = "balanced"
     ocr_min_confidence: Annotated[float, Field(ge=0, le=100)] = 80
@@ -55,8 +73,18 @@ class Settings(BaseSettings):
     max_worker_mb: PositiveInt = 4096
 
     @property
-    def store_path(self) -> Path:
-        return self.home / "store"
+    def work_path(self) -> Path:
+        """The store or, if that is on S3, just its temporary files and locks."""
+        return self.home / ("work" if self.store_url else "store")
+
+    @property
+    def spool_failures_path(self) -> Path:
+        return self.spool_failures or self.home / "spool-failures"
+
+    @property
+    def batch_size(self) -> int:
+        """The most documents in a run of `ingest` or a sensor."""
+        return self.documents_per_run or 2000
 
     @property
     def catalog_path(self) -> Path:
@@ -69,6 +97,10 @@ class Settings(BaseSettings):
     @property
     def limits(self) -> dict[str, float]:
         return {name: float(value) for name, value in self if name.startswith("max_")}
+
+    def back_off_seconds(self, failures: int) -> float:
+        """How long to wait after a passing fault has occurred this many times."""
+        return self.retry_seconds * 2.0 ** (failures - 1) * random.uniform(1, 1.25)
 
     @classmethod
     def settings_customise_sources(

@@ -8,6 +8,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from pdf_assets_tests.project import CORPUS, Project
+from pdf_assets_tests.servers import Bucket, seaweedfs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -26,6 +27,7 @@ def _own_environment(monkeypatch, tmp_path):
         AWS_ACCESS_KEY_ID="dummy",
         AWS_SECRET_ACCESS_KEY="dummy",
         AWS_EC2_METADATA_DISABLED="true",
+        PDF_ASSETS_RETRY_SECONDS="0.05",
         DAGSTER_DISABLE_TELEMETRY="1",
     )
     monkeypatch.chdir(tmp_path)
@@ -62,3 +64,24 @@ def corpus():
     if not CORPUS.is_dir():
         pytest.skip("../shared/corpus is not here")
     return CORPUS
+
+
+@pytest.fixture(scope="session")
+def _s3(tmp_path_factory):
+    with seaweedfs(tmp_path_factory.mktemp("seaweedfs")) as client:
+        yield client
+
+
+@pytest.fixture
+def bucket(_s3):
+    """An empty bucket on a real server, which the product is set to use."""
+    os.environ["PDF_ASSETS_S3_ENDPOINT_URL"] = _s3.meta.endpoint_url
+    return Bucket(_s3)
+
+
+@pytest.fixture(params=["disk", "s3"])
+def anywhere(request, project):
+    """The project, once with its store on disk and once on S3."""
+    if request.param == "s3":
+        os.environ["PDF_ASSETS_STORE_URL"] = request.getfixturevalue("bucket").url("our store")
+    return project

@@ -15,12 +15,14 @@ import psutil
 from pdf_assets import Settings, StreamReader, document_partitions
 from pdf_assets.catalog.connection import connect
 from pdf_assets.catalog.publish import publish
-from pdf_assets.intake.archive import archive
-from pdf_assets.intake.folders import walk
+from pdf_assets.catalog.schema import TABLES
+from pdf_assets.intake.archive import Intake
+from pdf_assets.intake.request import list_sources
 from pdf_assets.orchestration.instance import open_instance
 from pdf_assets.pipeline.batch import Batch
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.stages import STAGES
+from pdf_assets.store.s3_client import S3Address, list_objects, s3_client
 from pdf_assets.store.store import Store
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -43,8 +45,19 @@ class Project:
         self.inbox = folder / "in"
         self.inbox.mkdir(exist_ok=True)
         self.home = folder / "data"
-        self.store = Store(self.home / "store")
         self.bin = BIN
+
+    @property
+    def store(self):
+        return Store(self.settings())
+
+    def path(self, content_hash):
+        """A document's folder in a store on disk."""
+        return Path(self.store.document(content_hash).location())
+
+    def archive(self, settings=None):
+        settings = settings or self.settings()
+        return list(Intake(settings).archive(list_sources([str(self.inbox)], settings).sources))
 
     def add(self, name, data):
         """Put a file in the inbox, and return its content hash."""
@@ -59,7 +72,7 @@ class Project:
     def process(self, *, graph=STAGES, selected=None, deferred=(), force=False, retry=False, **values):
         """Everything that an ingest does but Dagster. Returns the names of the stages that ran."""
         settings = self.settings(**values)
-        keys = {arrival.content_hash: None for arrival in archive(walk([self.inbox], settings), settings)}
+        keys = {arrival.content_hash: None for arrival in self.archive(settings)}
         keys.pop(None, None)
         plan = Plan(settings, selected or [stage.name for stage in graph], deferred, force, retry, graph)
         with Batch(plan, [self.store.document(key) for key in keys]) as batch:
@@ -81,8 +94,22 @@ class Project:
         return subprocess.CompletedProcess(arguments, code, stdout, stderr)
 
     @contextmanager
+    def running(self, program, *arguments, **options):
+        """Yield the process, and afterwards end it and its children."""
+        with (self.folder / "server.log").open("w") as log:
+            server = self.start(program, *arguments, stdout=log, stderr=log, **options)
+            try:
+                yield server
+            finally:
+                with suppress(psutil.NoSuchProcess):
+                    for process in [*psutil.Process(server.pid).children(recursive=True), server]:
+                        with suppress(psutil.NoSuchProcess):
+                            process.kill()
+                server.wait()
+
+    @contextmanager
     def serving(self, program, *arguments, **options):
-        """Run a server on a free port, yield its address once it answers, and end it and its children."""
+        """Run a server on a free port, and yield its address once it answers."""
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
 
@@ -91,17 +118,9 @@ class Project:
             with socket.socket() as client:
                 return client.connect_ex(("127.0.0.1", port)) == 0
 
-        with (self.folder / "server.log").open("w") as log:
-            server = self.start(program, *arguments, "--port", port, stdout=log, stderr=log, **options)
-            try:
-                wait_for(is_listening)
-                yield f"http://127.0.0.1:{port}"
-            finally:
-                with suppress(psutil.NoSuchProcess):
-                    for process in [*psutil.Process(server.pid).children(recursive=True), server]:
-                        with suppress(psutil.NoSuchProcess):
-                            process.kill()
-                server.wait()
+        with self.running(program, *arguments, "--port", port, **options) as server:
+            wait_for(is_listening)
+            yield f"http://127.0.0.1:{port}"
 
     def cli(self, *arguments, **options):
         return self.run("pdf-assets", *arguments, **options)
@@ -109,6 +128,23 @@ class Project:
     def sql(self, query, *parameters):
         with connect(self.home / "catalog.duckdb") as catalog:
             return catalog.execute(query, parameters).fetchall()
+
+    def tables(self):
+        """The whole catalogue, but for timings."""
+        names = (name for name in TABLES if "." not in name)
+        return {
+            name: self.sql(f"SELECT COLUMNS(lambda c: c != 'seconds') FROM {name} ORDER BY ALL")
+            for name in names
+        }
+
+    def holding(self, word):
+        """The files of the home, and the objects of a store on S3, that have these bytes in them."""
+        files = {str(path): path.read_bytes() for path in self.home.rglob("*") if path.is_file()}
+        if url := self.settings().store_url:
+            client, address = s3_client(self.settings().s3_endpoint_url), S3Address.parse(url)
+            for item in list_objects(client, address):
+                files[item["Key"]] = client.get_object(Bucket=address.bucket, Key=item["Key"])["Body"].read()
+        return [name for name, data in files.items() if word in data]
 
     def instance(self):
         return open_instance(self.settings())
@@ -139,6 +175,6 @@ class Project:
 
     def stream(self, content_hash, name="page_stream"):
         """The pages and the footer's text."""
-        with (self.store.document(content_hash).path / f"{name}.frames").open("rb") as file:
+        with self.store.document(content_hash).open(f"{name}.frames") as file:
             reader = StreamReader(file)
             return list(reader), reader.error

@@ -20,6 +20,10 @@ def connect(path: Path, *, read_only: bool = True) -> Connection:
     connection = duckdb.connect(
         config={"autoinstall_known_extensions": False, "temp_directory": f"{path}.tmp"}
     )
-    quoted = str(path).replace("'", "''")
-    connection.execute(f"ATTACH '{quoted}' AS catalog (TYPE duckdb, READ_ONLY {read_only}); USE catalog")
+    connection.execute(f"ATTACH {quoted(path)} AS catalog (TYPE duckdb, READ_ONLY {read_only}); USE catalog")
     return connection
+
+
+def quoted(path: Path) -> str:
+    """For the statements that take no parameter."""
+    return "'" + str(path).replace("'", "''") + "'"

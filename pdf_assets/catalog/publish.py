@@ -11,9 +11,8 @@ from pathlib import Path
 
 import duckdb
 import polars as pl
-from filelock import FileLock
 
-from pdf_assets.catalog.connection import Connection, connect
+from pdf_assets.catalog.connection import Connection, connect, quoted
 from pdf_assets.catalog.rows import Row, document_rows, source_rows
 from pdf_assets.catalog.schema import FORMAT_VERSION, TABLES, creation_sql, polars_schema
 from pdf_assets.errors import RunError
@@ -25,13 +24,16 @@ _ROWS_AT_ONCE = 4000
 Revisions = dict[str | None, str]  # By content hash. None stands for the refused inputs.
 
 
-def publish(settings: Settings, content_hashes: Iterable[str] | None = None) -> int:
-    """Publish these documents, or the whole store, and return how many of its folders had changed."""
-    store, path = Store(settings.store_path).prepare(), settings.catalog_path
-    with FileLock(store.root / "publish.lock"):
+def publish(settings: Settings, content_hashes: Iterable[str] | None = None, *, anew: bool = False) -> int:
+    """Publish these documents, or the whole store, and return how many of its folders had changed.
+
+    With `anew`, nothing is taken from the present catalogue.
+    """
+    store, path = Store(settings).prepare(), settings.catalog_path
+    with store.scratch.lock("publish"):
         # A log left by someone who forced a write would be replayed over every later catalogue.
         path.with_name(f"{path.name}.wal").unlink(missing_ok=True)
-        published = _published_revisions(path)
+        published = None if anew else _published_revisions(path)
         if content_hashes is None or published is None:
             content_hashes = {*store.content_hashes(), *filter(None, published or ())}
         current: Revisions = {None: store.refused.revision()}
@@ -44,6 +46,26 @@ def publish(settings: Settings, content_hashes: Iterable[str] | None = None) -> 
                 _update(draft, store, changed, is_new=published is None)
                 draft.chmod(0o444)
     return len(changed.keys() - {None})
+
+
+def compact(settings: Settings) -> None:
+    """Write the catalogue afresh, so that the bytes of deleted rows are gone from it too."""
+    scratch, path = Store(settings).scratch, settings.catalog_path
+    with scratch.lock("publish"), scratch.staging(path) as draft:
+        with connect(draft, read_only=False) as catalog:
+            catalog.execute(f"ATTACH {quoted(path)} AS old (TYPE duckdb, READ_ONLY true)")
+            catalog.execute("COPY FROM DATABASE old TO catalog; CHECKPOINT catalog")
+        draft.chmod(0o444)
+
+
+def open_catalog(settings: Settings) -> Connection:
+    """For reading. One that an earlier release wrote is first built again."""
+    catalog = connect(settings.catalog_path)
+    if catalog.execute("FROM internal.format").fetchall() == [(FORMAT_VERSION,)]:
+        return catalog
+    catalog.close()
+    publish(settings, ())
+    return connect(settings.catalog_path)
 
 
 def _published_revisions(path: Path) -> Revisions | None:

@@ -3,25 +3,16 @@
 from pathlib import Path
 from typing import Any
 
+import duckdb
+
 from pdf_assets.catalog.connection import Connection, connect
 from pdf_assets.errors import UsageError
 
 Record = dict[str, Any]
 
-# One line an input that did not fully succeed. A stage that failed only for want of another repeats
-# that one's error, so equal errors are listed once.
-_FAILURES = """
-    SELECT name, 'refused' AS status, error, NULL AS content_hash FROM sources WHERE content_hash IS NULL
-    UNION
-    SELECT name, CASE WHEN d.status = 'ok' THEN 'partial' ELSE d.status END,
-           string_agg(DISTINCT r.error, ' ' ORDER BY r.error), content_hash
-    FROM documents d JOIN stage_results r USING (content_hash) WHERE r.error IS NOT NULL
-    GROUP BY ALL ORDER BY ALL
-"""
 
-
-def records(catalog: Connection, query: str, *parameters: object) -> list[Record]:
-    cursor = catalog.execute(query, parameters)
+def records(catalog: Connection, query: str, *parameters: object, **named: object) -> list[Record]:
+    cursor = catalog.execute(query, named or parameters)
     names = [column[0] for column in cursor.description]
     return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
@@ -32,40 +23,40 @@ def row_counts(path: Path) -> dict[str, int]:
         return records(catalog, f"SELECT {', '.join(counts)}")[0]
 
 
-def counts(catalog: Connection, min_confidence: float) -> list[Record]:
-    """How many inputs, documents, stage results and pages there are of each status."""
-    return records(
-        catalog,
-        """
-        WITH doubtful AS (
-            SELECT content_hash, if(is_unread, 'unread', 'low confidence') AS doubt FROM pages
-            WHERE is_unread OR ocr_confidence < ?
-        )
-        SELECT kind, status, count FROM (
-            SELECT 1 AS place, 'inputs' AS kind, if(error IS NULL, 'archived', 'refused') AS status,
-                   count(*) AS count FROM sources GROUP BY ALL
-            UNION ALL SELECT 2, 'documents', status, count(*) FROM documents GROUP BY ALL
-            UNION ALL SELECT 3, 'pages', if(text_source = 'none', 'without text', 'from ' || text_source),
-                count(*) FROM pages GROUP BY ALL
-            UNION ALL SELECT 4, 'pages to check', doubt, count(*) FROM doubtful GROUP BY ALL
-            UNION ALL SELECT 5, 'documents to check', doubt, count(DISTINCT content_hash)
-                FROM doubtful GROUP BY ALL
-            UNION ALL SELECT 6, stage, status, count(*) FROM stage_results GROUP BY ALL
-        ) ORDER BY place, kind, count DESC, status
-        """,
-        min_confidence,
-    )
+def known_names(path: Path) -> dict[str, str]:
+    """By content hash. Empty if there is no catalogue that can be read."""
+    try:
+        with connect(path) as catalog:
+            return dict(catalog.execute("SELECT content_hash, name FROM documents").fetchall())
+    except (UsageError, duckdb.Error):
+        return {}
 
 
-def failures(catalog: Connection) -> list[Record]:
-    return records(catalog, _FAILURES)
+def require_collection(catalog: Connection, collection: str | None) -> None:
+    if collection is not None:
+        query = "SELECT DISTINCT collection FROM sources WHERE collection IS NOT NULL ORDER BY 1"
+        if collection not in (known := [row["collection"] for row in records(catalog, query)]):
+            raise UsageError(f"There is no collection {collection}. There are: {', '.join(known) or 'none'}.")
+
+
+def failed_documents(catalog: Connection, collection: str | None) -> list[str]:
+    require_collection(catalog, collection)
+    query = """
+        SELECT DISTINCT content_hash FROM stage_results WHERE error IS NOT NULL
+        AND ($1 IS NULL OR content_hash IN (SELECT content_hash FROM sources WHERE collection = $1))
+        ORDER BY 1
+    """
+    return [row["content_hash"] for row in records(catalog, query, collection)]
 
 
 def find_document(catalog: Connection, wanted: str, uri: str) -> Record:
-    """The one document with this source, file name or start of a content hash."""
+    """The one document with this source, file name, record number or start of a content hash."""
+    if not wanted:
+        raise UsageError("The document's name is empty.")
     searches = [
         ("SELECT content_hash FROM sources WHERE uri = ?", uri),
         ("SELECT content_hash FROM sources WHERE nfc_normalize(name) = nfc_normalize(?)", wanted),
+        ("SELECT content_hash FROM sources WHERE record_number = ?", wanted),
         ("SELECT content_hash FROM documents WHERE starts_with(content_hash, lower(?))", wanted),
     ]
     for search, value in searches:

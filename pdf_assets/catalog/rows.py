@@ -7,7 +7,8 @@ from typing import Any
 from pdf_assets.stages.best_text import best_text
 from pdf_assets.stages.dates import Dates
 from pdf_assets.stages.raw_pdf import RawPdf, page_count
-from pdf_assets.store.document import Document, Folder
+from pdf_assets.store.document import Document
+from pdf_assets.store.folder import Folder
 from pdf_assets.store.records import Results
 
 Row = dict[str, Any]
@@ -19,7 +20,8 @@ def document_rows(document: Document) -> Iterator[tuple[str, Row]]:
     yield "documents", document_row(document, results)
     yield from source_rows(document)
     for stage, result in results.items():
-        yield "stage_results", {"stage": stage, **result.model_dump(include={"status", "error", "seconds"})}
+        row = {"stage": stage, "is_lasting": result.is_lasting if result.error else None}
+        yield "stage_results", row | result.model_dump(include={"status", "error", "seconds"})
     for page in best_text(document, results):
         yield "pages", page._asdict() | {"error": _page_error(page.page, results)}
     for date in date_rows(document, results):
@@ -28,7 +30,10 @@ def document_rows(document: Document) -> Iterator[tuple[str, Row]]:
 
 def source_rows(folder: Folder) -> Iterator[tuple[str, Row]]:
     for source in folder.sources():
-        yield "sources", source.model_dump()
+        metadata = json.dumps(source.metadata, ensure_ascii=False) if source.metadata else None
+        yield "sources", source.model_dump() | {"metadata": metadata}
+        if source.sighting:
+            yield "internal.sightings", {"sighting": source.sighting}
 
 
 def document_row(document: Document, results: Results) -> Row:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 TABLES: dict[str, dict[str, str]] = {
     "documents": {
@@ -28,6 +28,9 @@ TABLES: dict[str, dict[str, str]] = {
         "record_number": "VARCHAR",
         "title": "VARCHAR",
         "metadata": "JSON",
+        "url": "VARCHAR",
+        "manifest": "VARCHAR",
+        "manifest_row": "INTEGER",
         "error": "VARCHAR",
     },
     "stage_results": {
@@ -36,6 +39,7 @@ TABLES: dict[str, dict[str, str]] = {
         "status": "VARCHAR",
         "error": "VARCHAR",
         "seconds": "DOUBLE",
+        "is_lasting": "BOOLEAN",
     },
     "pages": {
         "content_hash": "VARCHAR",
@@ -58,6 +62,8 @@ TABLES: dict[str, dict[str, str]] = {
         "end_offset": "INTEGER",
         "is_guess": "BOOLEAN",
     },
+    # What `Source.sighting` says of each source. Not for users.
+    "internal.sightings": {"content_hash": "VARCHAR", "sighting": "VARCHAR"},
     # The state of each store folder that the rows above reflect. Not for users.
     "internal.revisions": {"content_hash": "VARCHAR", "revision": "VARCHAR"},
 }

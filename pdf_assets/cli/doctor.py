@@ -15,6 +15,7 @@ from pdf_assets.cli.options import load_settings
 from pdf_assets.cli.output import say
 from pdf_assets.errors import RunError
 from pdf_assets.ocr.languages import find_tessdata
+from pdf_assets.services.clamav import scan
 from pdf_assets.settings import MEGABYTE, Settings
 from pdf_assets.store.store import Store
 from pdf_assets.workers.pool import WorkerPool
@@ -29,6 +30,8 @@ def doctor() -> None:
     checks: dict[str, Callable[[Settings], str]] = {
         "versions": _versions,
         "home": _home,
+        "store": _store,
+        "clamav": _clamav,
         "languages": _languages,
         "workers": _workers,
         "catalogue": _catalog,
@@ -50,10 +53,24 @@ def _versions(_: Settings) -> str:
 
 
 def _home(settings: Settings) -> str:
-    Store(settings.store_path)  # Refuses a store of a newer format.
     existing = next(folder for folder in (settings.home, *settings.home.parents) if folder.exists())
     with tempfile.TemporaryFile(dir=existing):
         return f"{settings.home} is writable, with {shutil.disk_usage(existing).free / 1e9:,.1f} GB free"
+
+
+def _store(settings: Settings) -> str:
+    store = Store(settings)
+    return store.root if store.exists else f"{store.root} is not made yet"
+
+
+def _clamav(settings: Settings) -> str:
+    if not settings.clamav:
+        return "off"
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(b"harmless")
+        file.flush()
+        scan(settings.clamav, Path(file.name), settings.max_page_seconds, lambda: None)
+    return f"{settings.clamav} scanned a file"
 
 
 def _languages(settings: Settings) -> str:

@@ -19,13 +19,14 @@ def expect(paths: tuple[Path, ...]) -> None:
     """
     from pdf_assets.cli.ingestion import make_plan, run_ingest
     from pdf_assets.expectations.file import Expectations
+    from pdf_assets.intake.request import list_sources
 
     settings = load_settings()
     if not paths:
         if not (earlier := Expectations.load(settings)):
             raise UsageError(f"There is no {settings.expectations} yet. Name the folder of fixtures.")
         paths = tuple(earlier.fixtures)
-    summary = run_ingest(paths, make_plan(settings))
+    summary = run_ingest(make_plan(settings), list_sources(list(map(str, paths)), settings).sources)
     summary.print()
     if summary.is_interrupted:
         raise RunError(f"{settings.expectations} was left as it was.")

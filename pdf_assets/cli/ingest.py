@@ -1,49 +1,110 @@
-"""`pdf-assets ingest`: its flags and exit codes."""
+"""`pdf-assets ingest` and its flags."""
 
+import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from pdf_assets.cli.options import load_settings
+from pdf_assets.cli.options import load_settings, processing_options
+from pdf_assets.errors import UsageError
 
-_SOME_FAILED, _INTERRUPTED = 3, 130
+_ROLES = ("url", "path", "record_number", "title")
+
+
+def _metadata(_context: object, _parameter: object, text: str | None) -> dict[str, str]:
+    try:
+        given = json.loads(text or "{}")
+    except ValueError as error:
+        raise click.BadParameter(f"it is not JSON ({error}).") from None
+    if not isinstance(given, dict):
+        raise click.BadParameter('give an object, such as {"box": "12"}.')
+    return {key: value if isinstance(value, str) else json.dumps(value) for key, value in given.items()}
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=click.Path(exists=True, readable=False, path_type=Path))
+@click.argument("places", metavar="[PATH | s3://... | https://...]...", nargs=-1)
+@click.option(
+    "--manifest",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A CSV, TSV or XLSX file with a row for each record, or a list of URLs.",
+)
+@click.option(
+    "--url-column", metavar="HEADER", help="The manifest's column of URLs, if its header is unusual."
+)
+@click.option("--path-column", metavar="HEADER", help="Likewise for paths.")
+@click.option("--record-number-column", metavar="HEADER", help="Likewise for record numbers.")
+@click.option("--title-column", metavar="HEADER", help="Likewise for titles.")
+@click.option("--no-download", is_flag=True, help="Report the rows that match no local file; fetch none.")
+@click.option(
+    "--metadata-json", "metadata", metavar="OBJECT", callback=_metadata, help="Keep this with each source."
+)
+@click.option("--collection", metavar="NAME", help="Tag the sources.")
+@click.option("--spool", "empties_spool", is_flag=True, help="Take in the configured spool, and empty it.")
 @click.option("--select", metavar="ASSET,...", help="Make only these assets, and what they need.")
-@click.option(
-    "--no-ocr", is_flag=True, help="Finish from the text layer now, and leave OCR to a later ingest."
-)
-@click.option(
-    "--ocr-mode", type=click.Choice(["auto", "force", "off"]), help="Which pages to read.  [default: auto]"
-)
-@click.option("--ocr-preset", type=click.Choice(["fast", "balanced", "best"]), help="[default: balanced]")
-@click.option("--ocr-languages", metavar="eng+deu", help="Tesseract's names for them.  [default: eng]")
-@click.option("--workers", type=click.IntRange(min=1), help="Worker processes.  [default: one a core]")
-@click.option("--password", "passwords", multiple=True, help="Try this on locked files. May be repeated.")
-@click.option("--force", is_flag=True, help="Redo the assets although they are current or failed before.")
+@processing_options
+@click.option("--force", is_flag=True, help="Read the inputs and redo the assets, although they are current.")
 @click.option(
     "--register-only", is_flag=True, help="Only archive, and print the outstanding partition ranges."
 )
+@click.option("--dry-run", is_flag=True, help="Show what was understood and the disk needed. Change nothing.")
 def ingest(
-    paths: tuple[Path, ...],
+    places: tuple[str, ...],
+    manifest: Path | None,
+    metadata: dict[str, str],
     select: str | None,
+    no_download: bool,
+    empties_spool: bool,
     no_ocr: bool,
     force: bool,
     register_only: bool,
-    **settings: object,
+    dry_run: bool,
+    **flags: Any,
 ) -> None:
-    """Archive and process files and folders.
+    """Archive and process files, folders, buckets and URLs.
 
-    Without PATHS, finish whatever is outstanding in the store. Exits 0 if all went well, 3 if some
-    input failed, 2 on wrong usage and 1 if the run itself broke.
+    With nothing to take in, finish whatever is outstanding in the store. Exits 0 if all went well, 3 if
+    some input failed, 2 on wrong usage and 1 if the run itself broke.
     """
+    from pdf_assets.cli import preview
     from pdf_assets.cli.ingestion import make_plan, run_ingest
+    from pdf_assets.intake.manifest.records import read_manifest
+    from pdf_assets.intake.request import Listing, drop_outdated_rows, list_sources, tagged
+    from pdf_assets.intake.spool import Spool
+    from pdf_assets.store.store import Store
 
-    plan = make_plan(load_settings(**settings), select, no_ocr=no_ocr, force=force)
-    summary = run_ingest(paths, plan, register_only=register_only)
+    columns = {role: header for role in _ROLES if (header := flags.pop(f"{role}_column"))}
+    settings = load_settings(**flags)
+    plan = make_plan(settings, select, no_ocr=no_ocr, force=force)
+    if columns and not manifest:
+        raise UsageError("The options that name columns need --manifest.")
+    if empties_spool and (places or manifest):
+        raise UsageError("--spool takes the folder from the settings. Ingest other inputs separately.")
+    if spool := Spool(settings) if empties_spool else None:
+        listing = Listing([tagged(source, settings, metadata) for source in spool.ready()])
+    else:
+        listing = list_sources(
+            places, settings, read_manifest(manifest, columns) if manifest else None, metadata
+        )
+    if dry_run:
+        preview.describe(listing, settings, can_download=not no_download)
+        return
+    stored: list[str] = []
+    if not (places or manifest or spool) and not (stored := sorted(Store(settings).content_hashes())):
+        raise UsageError(f"{Store(settings).root} is empty. Name the files or folders to ingest.")
+    drop_outdated_rows(listing, settings)
+    summary = run_ingest(
+        plan,
+        listing.sources,
+        stored,
+        register_only=register_only,
+        can_download=not no_download,
+        revives=not spool,
+    )
+    if spool:
+        spool.clear(summary.arrivals, make_plan(settings))
     # With --register-only, stdout is for a script to read.
+    preview.list_unlisted(listing, err=register_only)
     summary.print(err=register_only)
-    sys.exit(_INTERRUPTED if summary.is_interrupted else _SOME_FAILED if summary.failures else 0)
+    sys.exit(summary.exit_code)

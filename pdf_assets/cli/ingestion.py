@@ -1,30 +1,39 @@
 """An ingest from start to end: archive, register, materialize, publish. Ctrl-C ends it in good order."""
 
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import replace
 
 from pdf_assets.catalog.publish import publish
 from pdf_assets.cli.progress import ProgressBar
 from pdf_assets.cli.summary import Summary
 from pdf_assets.errors import UsageError
-from pdf_assets.intake.archive import archive
-from pdf_assets.intake.folders import walk
+from pdf_assets.intake.archive import Intake
+from pdf_assets.intake.fetch import Fetcher
 from pdf_assets.ocr.languages import find_tessdata
-from pdf_assets.orchestration.runs import backlog
+from pdf_assets.orchestration.backlog import Backlog
+from pdf_assets.orchestration.instance import open_instance
+from pdf_assets.orchestration.owners import close_dead_runs
+from pdf_assets.orchestration.runs import materialize
 from pdf_assets.pipeline.meter import Meter
-from pdf_assets.pipeline.plan import Plan
+from pdf_assets.pipeline.plan import Plan, full_plan
 from pdf_assets.settings import Settings
-from pdf_assets.stages import AWAITING_OCR, STAGES, Ocr
-from pdf_assets.store.store import Store
+from pdf_assets.stages import AWAITING_OCR, Ocr
+from pdf_assets.store.records import Source
 
 
 def make_plan(
-    settings: Settings, select: str | None = None, *, no_ocr: bool = False, force: bool = False
+    settings: Settings,
+    select: str | None = None,
+    *,
+    no_ocr: bool = False,
+    force: bool = False,
+    retry: bool = False,
 ) -> Plan:
-    names = [stage.name for stage in STAGES]
+    everything = full_plan(settings)
+    names = list(everything.selected)
     chosen = {name.strip() for name in (select or "*").split(",")} - {""}
     if unknown := chosen - {*names, "catalog", "*"}:
         raise UsageError(
@@ -32,42 +41,58 @@ def make_plan(
         )
     # The catalogue is always published, so naming it beside other assets adds nothing.
     selected = names if "*" in chosen else [name for name in names if name in chosen] or names
-    if no_ocr and set(selected) <= set(AWAITING_OCR):
+    deferred = AWAITING_OCR if no_ocr else ()
+    # A deferred asset is not asked for, or a failed run would turn it red.
+    if not (selected := [name for name in selected if name not in deferred]):
         raise UsageError(f"--select {select} and --no-ocr leave nothing to do.")
-    return Plan(settings, selected, deferred=AWAITING_OCR if no_ocr else (), force=force)
+    return replace(everything, selected=selected, deferred=deferred, force=force, retry=retry)
 
 
-def run_ingest(paths: Sequence[Path], plan: Plan, *, register_only: bool = False) -> Summary:
-    settings, meter, summary = plan.settings, Meter(), Summary(plan)
+def run_ingest(
+    plan: Plan,
+    sources: Sequence[Source],
+    stored: Iterable[str] = (),
+    *,
+    register_only: bool = False,
+    can_download: bool = True,
+    revives: bool = True,
+) -> Summary:
+    """Archive the sources, then process their documents and the `stored` ones."""
+    settings, meter, summary = plan.settings, Meter(), Summary(plan, stored)
     if Ocr in plan.stages and settings.ocr_mode != "off" and not (plan.deferred or register_only):
         find_tessdata(settings.ocr_languages, settings.tessdata)
-    if not paths:
-        summary.add_stored(Store(settings.store_path).content_hashes())
-        if not summary.content_hashes:
-            raise UsageError(f"{settings.store_path} is empty. Name the files or folders to ingest.")
-    files = list(walk(paths, settings))
+    fetcher = Fetcher(settings, meter.stop, can_download=can_download)
+    intake = Intake(settings, fetcher, reread=plan.force, revives=revives)
     with _stopping_on_signals(meter):
-        with ProgressBar("Archiving", len(files), "files") as bar:
-            for count, arrival in enumerate(archive(files, settings), start=1):
-                summary.add(arrival)
-                bar.show(count)
-                if meter.stop.is_set():
-                    break
-        with backlog(plan, summary.content_hashes) as outstanding:
-            if register_only:
-                for first, last in outstanding.ranges():
-                    print(f"{first}...{last}")
-            else:
-                bar = ProgressBar("Processing", len(outstanding.content_hashes), "documents")
-                # Off the main thread, where Dagster would take over the handling of signals.
-                with bar, ThreadPoolExecutor(1) as thread:
-                    run = thread.submit(outstanding.materialize, meter)
-                    while not wait([run], timeout=0.25).done:
-                        bar.show(*meter.read())
-                run.result()
-        publish(settings, summary.content_hashes)
+        try:
+            with ProgressBar("Archiving", len(sources), "files") as bar:
+                for count, arrival in enumerate(intake.archive(sources), start=1):
+                    summary.add(arrival)
+                    bar.show(count)
+            _process(plan, summary.content_hashes, meter, register_only)
+        finally:
+            publish(settings, summary.content_hashes)
     summary.finish(meter, is_processed=not register_only)
     return summary
+
+
+def _process(plan: Plan, content_hashes: Sequence[str], meter: Meter, register_only: bool) -> None:
+    with open_instance(plan.settings) as instance:
+        close_dead_runs(instance)
+        backlog = Backlog(instance, plan, content_hashes)
+        if register_only:
+            for first, last in backlog.ranges():
+                print(f"{first}...{last}")
+            return
+        # Off the main thread, where Dagster would take over the handling of signals.
+        with (
+            ProgressBar("Processing", len(backlog.content_hashes), "documents") as bar,
+            ThreadPoolExecutor(1) as thread,
+        ):
+            run = thread.submit(materialize, instance, plan, backlog.content_hashes, meter)
+            while not wait([run], timeout=0.25).done:
+                bar.show(*meter.read())
+        run.result()
 
 
 @contextmanager

@@ -10,15 +10,17 @@ from pdf_assets.cli.doctor import doctor
 from pdf_assets.cli.expect import expect
 from pdf_assets.cli.ingest import ingest
 from pdf_assets.cli.output import complain
+from pdf_assets.cli.retry import retry
 from pdf_assets.cli.show import show
 from pdf_assets.cli.sql import sql
 from pdf_assets.cli.status import status
 from pdf_assets.cli.ui import ui
+from pdf_assets.cli.upkeep import forget, rebuild, verify
 from pdf_assets.errors import RunError, UsageError
 
 
 @click.group(
-    commands=[ingest, status, show, sql, expect, ui, doctor],
+    commands=[ingest, status, retry, show, sql, verify, rebuild, forget, expect, ui, doctor],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="pdf-assets")

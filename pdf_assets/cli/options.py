@@ -1,7 +1,8 @@
-"""What several commands share: the `--format` flag, and reading the settings."""
+"""What several commands share: flags, and reading the settings."""
 
 import tomllib
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import click
 from pydantic import ValidationError
@@ -18,6 +19,32 @@ format_option = click.option(
     show_default=True,
     help="json prints one object a line.",
 )
+collection_option = click.option("--collection", metavar="NAME", help="Only what has a source with this tag.")
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+_PROCESSING = (
+    click.option("--no-ocr", is_flag=True, help="Finish from the text layer now, and leave OCR for later."),
+    click.option(
+        "--ocr-mode",
+        type=click.Choice(["auto", "force", "off"]),
+        help="Which pages to read.  [default: auto]",
+    ),
+    click.option("--ocr-preset", type=click.Choice(["fast", "balanced", "best"]), help="[default: balanced]"),
+    click.option("--ocr-languages", metavar="eng+deu", help="Tesseract's names for them.  [default: eng]"),
+    click.option("--workers", type=click.IntRange(min=1), help="Worker processes.  [default: one a core]"),
+    click.option("--password", "passwords", multiple=True, help="Try this on locked files. May be repeated."),
+    click.option("--max-file-mb", type=float, help="Refuse larger files."),
+    click.option("--max-pages", type=int, help="Refuse longer documents."),
+    click.option("--max-page-seconds", type=float, help="Give up on a page after this long."),
+    click.option("--max-worker-mb", type=int, help="Give up on a page that needs more memory."),
+)
+
+
+def processing_options(command: Command) -> Command:
+    for option in reversed(_PROCESSING):
+        command = option(command)
+    return command
 
 
 def load_settings(**flags: Any) -> Settings:

@@ -1,17 +1,16 @@
 """`pdf-assets show`."""
 
 import json
-import os
-from pathlib import Path
+from collections.abc import Iterator
 
 import click
 
-from pdf_assets.catalog.connection import connect
+from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import Record, find_document, records
+from pdf_assets.cli.choosing import named_hashes
 from pdf_assets.cli.options import format_option, load_settings
 from pdf_assets.cli.output import print_json, print_records, say
 from pdf_assets.errors import UsageError
-from pdf_assets.intake.archive import printable
 from pdf_assets.store.store import Store
 
 _PAGES_LISTED, _DATES_LISTED, _PREVIEW_CHARACTERS = 10, 12, 70
@@ -28,13 +27,13 @@ def show(doc: str, page: int | None, output_format: str) -> None:
     As json it is one object with all its rows; as csv, a row a page.
     """
     settings = load_settings()
-    with connect(settings.catalog_path) as catalog:
-        document = find_document(catalog, printable(doc), Path(os.path.abspath(doc)).as_uri())
-        key = document["content_hash"]
+    [key] = named_hashes(settings, [doc])
+    with open_catalog(settings) as catalog:
+        document = find_document(catalog, key, "")
         for table, order in _DETAILS.items():
             query = f"SELECT * EXCLUDE content_hash FROM {table} WHERE content_hash = ? ORDER BY {order}"
             document[table] = records(catalog, query, key)
-    document["folder"] = str(Store(settings.store_path).document(key).path)
+    document["folder"] = Store(settings).document(key).location()
     document["properties"] = json.loads(document["properties"] or "{}")
     if page is not None:
         _show_page(document, page, output_format)
@@ -56,6 +55,14 @@ def _show_page(document: Record, page: int, output_format: str) -> None:
         print_records([pages[page - 1]], output_format)
 
 
+def _source_facts(source: Record) -> Iterator[tuple[str, object]]:
+    yield "found at", source["uri"]
+    for column in ("collection", "record_number", "title"):
+        yield f"  {column.partition('_')[0]}", source[column]
+    for name, value in json.loads(source["metadata"] or "{}").items():
+        yield " ", f"{name}: {value}"
+
+
 def _describe(document: Record) -> None:
     flags = [flag for flag in ("repaired", "encrypted") if document[f"is_{flag}"]]
     dates = list(dict.fromkeys(date["value"] for date in document["dates"]))
@@ -68,7 +75,7 @@ def _describe(document: Record) -> None:
         ("pages", document["page_count"]),
         ("title", document["properties"].get("Title")),
         ("dates", ", ".join(dates[:_DATES_LISTED]) + (", ..." if len(dates) > _DATES_LISTED else "")),
-        *(("found at", source["uri"]) for source in document["sources"]),
+        *(fact for source in document["sources"] for fact in _source_facts(source)),
         ("stored in", document["folder"]),
     ]
     for label, value in facts:

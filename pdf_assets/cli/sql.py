@@ -6,7 +6,7 @@ from itertools import chain
 import click
 import duckdb
 
-from pdf_assets.catalog.connection import connect
+from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.cli.options import format_option, load_settings
 from pdf_assets.cli.output import print_rows
 from pdf_assets.errors import UsageError
@@ -22,7 +22,7 @@ def sql(query: str, output_format: str) -> None:
 
     Its tables are sources, documents, stage_results, pages and dates.
     """
-    with connect(load_settings().catalog_path) as catalog:
+    with open_catalog(load_settings()) as catalog:
         try:
             cursor = catalog.execute(query)
             rows = chain.from_iterable(iter(partial(cursor.fetchmany, _ROWS_AT_ONCE), []))

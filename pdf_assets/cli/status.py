@@ -2,27 +2,39 @@
 
 import click
 
-from pdf_assets.catalog import queries
-from pdf_assets.catalog.connection import connect
-from pdf_assets.cli.options import format_option, load_settings
+from pdf_assets.catalog.accounts import Accounts
+from pdf_assets.catalog.publish import open_catalog
+from pdf_assets.catalog.queries import Record, require_collection
+from pdf_assets.cli.options import collection_option, format_option, load_settings
 from pdf_assets.cli.output import print_records, say
+from pdf_assets.pipeline.plan import full_plan
 
 _LISTED = 20
 
 
 @click.command()
-@click.option(
-    "--failures", "only_failures", is_flag=True, help="List every input that failed, with the cause."
-)
+@click.option("--inputs", is_flag=True, help="List every file and row: done, duplicate, pending or failed.")
+@click.option("--failures", is_flag=True, help="List what failed, with the cause.")
+@collection_option
 @format_option
-def status(only_failures: bool, output_format: str) -> None:
+def status(inputs: bool, failures: bool, collection: str | None, output_format: str) -> None:
     """Count what is done, pending and failed."""
     settings = load_settings()
-    with connect(settings.catalog_path) as catalog:
-        counts, failures = queries.counts(catalog, settings.ocr_min_confidence), queries.failures(catalog)
-    if only_failures or output_format != "table":
-        print_records(failures if only_failures else counts, output_format)
-        return
+    with open_catalog(settings) as catalog:
+        require_collection(catalog, collection)
+        accounts = Accounts(catalog, list(full_plan(settings).selected), collection)
+        if inputs:
+            rows = accounts.inputs()
+            print_records([row for row in rows if row["state"] == "failed" or not failures], output_format)
+        elif failures:
+            print_records(accounts.failures(), output_format)
+        elif output_format != "table":
+            print_records(accounts.counts(settings.ocr_min_confidence), output_format)
+        else:
+            _describe(accounts.counts(settings.ocr_min_confidence), accounts.failures())
+
+
+def _describe(counts: list[Record], failures: list[Record]) -> None:
     lines: dict[str, list[str]] = {}
     for row in counts:
         lines.setdefault(row["kind"], []).append(f"{row['count']:,} {row['status']}")

@@ -2,78 +2,71 @@
 
 import time
 from collections.abc import Iterable
-from pathlib import Path
 
-from pdf_assets.cli.output import say
-from pdf_assets.intake.archive import Arrival, printable
+from pdf_assets.cli.output import label, say, say_some, short
+from pdf_assets.intake.archive import Arrival
 from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
+from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
-_LISTED = 30
+_SOME_FAILED, _INTERRUPTED = 3, 130
 
 
 class Summary:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, stored: Iterable[str]) -> None:
         self._plan = plan
         self._started = time.monotonic()
-        self._paths: dict[str, Path | None] = {}
-        self._new = self._duplicates = self._waiting_for_ocr = self._unfinished = self._pages = 0
-        self.failures: list[str] = []
+        self._sources: dict[str, Source | None] = dict.fromkeys(stored)
+        self._stored = len(self._sources)
+        self._failures: list[str] = []
+        self._waiting_for_ocr = self._unfinished = self._pages = 0
+        self.arrivals: list[Arrival] = []
         self.is_interrupted = False
 
     @property
     def content_hashes(self) -> list[str]:
-        return list(self._paths)
+        return list(self._sources)
+
+    @property
+    def exit_code(self) -> int:
+        return _INTERRUPTED if self.is_interrupted else _SOME_FAILED if self._failures else 0
 
     def add(self, arrival: Arrival) -> None:
-        if not arrival.content_hash:
-            self.failures.append(f"{_short(arrival.path)} [refused] {arrival.source.error}")
-            return
-        self._paths.setdefault(arrival.content_hash, arrival.path)
-        self._new += arrival.is_new
-        self._duplicates += not arrival.is_new
-
-    def add_stored(self, content_hashes: Iterable[str]) -> None:
-        self._paths.update(dict.fromkeys(sorted(content_hashes)))
+        self.arrivals.append(arrival)
+        if arrival.content_hash:
+            self._sources.setdefault(arrival.content_hash, arrival.source)
+        else:
+            self._failures.append(f"{label(arrival.source)} [refused] {arrival.source.error}")
 
     def finish(self, meter: Meter, *, is_processed: bool) -> None:
         self.is_interrupted, self._pages = meter.stop.is_set(), meter.read()[1]
-        store = Store(self._plan.settings.store_path)
-        for content_hash, path in self._paths.items() if is_processed else ():
+        store = Store(self._plan.settings)
+        for content_hash, source in self._sources.items() if is_processed else ():
             document = store.document(content_hash)
             stored = document.results()
-            results = {stage.name: stored[stage.name] for stage in self._plan.stages if stage.name in stored}
+            results = [stored[stage.name] for stage in self._plan.stages if stage.name in stored]
             self._unfinished += len(results) < len(self._plan.stages)
-            self._waiting_for_ocr += any(result.status == "deferred" for result in results.values())
-            # The first error is the cause; later stages only repeat it.
-            for stage, result in results.items():
-                if result.error:
-                    label = result.trouble if stage == "raw_pdf" else f"{stage} {result.status}"
-                    self.failures.append(
-                        f"{_short(path) if path else document.original.name} [{label}] {result.error}"
-                    )
-                    break
+            self._waiting_for_ocr += any(result.status == "deferred" for result in results)
+            if error := self._plan.first_error(stored):
+                self._failures.append(f"{label(source) if source else document.original.name} {error}")
 
-    def print(self, *, err: bool = False) -> None:
+    def print(self, *, err: bool = False, verb: str | None = None) -> None:
+        """With `verb`, the inputs are counted together, and not as new or duplicate."""
         settings, seconds = self._plan.settings, time.monotonic() - self._started
-        lines = [f"{self._new:,} new, {self._duplicates:,} duplicate, {len(self.failures):,} failed."]
-        if self._pages:
-            lines[0] += f" {self._pages:,} pages in {seconds:,.1f} s ({self._pages / seconds:,.1f} pages/s)."
-        lines += [f"  {failure}" for failure in self.failures[:_LISTED]]
-        if len(self.failures) > _LISTED:
-            lines.append(f"  and {len(self.failures) - _LISTED:,} more: see `pdf-assets status --failures`.")
+        new = sum(arrival.is_new for arrival in self.arrivals)
+        duplicates = sum(bool(arrival.content_hash) for arrival in self.arrivals) - new
+        taken = (
+            f"{self._stored + len(self.arrivals):,} {verb}"
+            if verb
+            else f"{new:,} new, {duplicates:,} duplicate"
+        )
+        pace = f" {self._pages:,} pages in {seconds:,.1f} s ({self._pages / seconds:,.1f} pages/s)."
+        say(f"{taken}, {len(self._failures):,} failed.{pace if self._pages else ''}", err=err)
+        say_some(self._failures, err=err, rest=": see `pdf-assets status --failures`")
         if self._waiting_for_ocr:
-            lines.append(f"{self._waiting_for_ocr:,} waiting for OCR. Run `pdf-assets ingest` to read them.")
+            say(f"{self._waiting_for_ocr:,} waiting for OCR. Run `pdf-assets ingest` to read them.", err=err)
         if self.is_interrupted:
-            lines.append(f"Interrupted with {self._unfinished:,} unfinished. Run the same command to go on.")
-        lines += [
-            f"Catalogue: {_short(settings.catalog_path)} (see `pdf-assets status`, `show` and `sql`)",
-            f"Pages, thumbnails and streams: {_short(settings.store_path)}",
-        ]
-        for line in lines:
-            say(line, err=err)
-
-
-def _short(path: Path) -> str:
-    return printable(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+            say(f"Interrupted with {self._unfinished:,} unfinished. Run the same command to go on.", err=err)
+        say(f"Catalogue: {short(settings.catalog_path)} (see `pdf-assets status`, `show` and `sql`)", err=err)
+        say(f"Pages, thumbnails and streams: {settings.store_url or short(settings.work_path)}", err=err)

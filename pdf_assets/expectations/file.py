@@ -12,8 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from pdf_assets.errors import DocumentError, UsageError
 from pdf_assets.expectations.outcome import Outcome
-from pdf_assets.intake.archive import printable
-from pdf_assets.intake.folders import walk
+from pdf_assets.intake.folders import printable, walk
 from pdf_assets.intake.identify import identify
 from pdf_assets.settings import Settings
 from pdf_assets.store.document import Document
@@ -49,7 +48,7 @@ class Expectations:
     def record(cls, settings: Settings, fixtures: Sequence[Path]) -> int:
         """Write what the store now holds for the fixtures, and return their number."""
         content = _Content(fixtures=[_relative(path, settings) for path in fixtures])
-        store = Store(settings.store_path)
+        store = Store(settings)
         for name, content_hash in cls(settings, content)._hashes.items():
             content.documents[name] = Outcome.of(store.document(content_hash))
         settings.expectations.write_text(content.model_dump_json(indent=1) + "\n", "utf-8")

@@ -1,106 +1,196 @@
-"""Copy files into the store, and account for each one."""
+"""The one way into the store: every source ends as a document's, or as a refusal with its cause."""
 
-import os
 import shutil
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
-
+from pdf_assets.catalog import ledger
 from pdf_assets.errors import DocumentError
+from pdf_assets.intake.fetch import Fetcher, StoppedError
+from pdf_assets.intake.folders import file_version, local_path
 from pdf_assets.intake.identify import Identity, identify
 from pdf_assets.settings import Settings
 from pdf_assets.store.document import ORIGINAL_RECORD, Document
+from pdf_assets.store.folder import SOURCE_SUFFIX
 from pdf_assets.store.records import Original, Source
 from pdf_assets.store.store import Store
 
-_HASHED_AHEAD = 64
+_AT_ONCE = 64
+_NETWORK_THREADS = 8
 
 
 class Arrival(NamedTuple):
-    """What became of one input. Without a content hash it was refused, and `source.error` says why."""
+    """What became of one source. Without a content hash it was refused, and `source.error` says why."""
 
-    path: Path
     source: Source
     content_hash: str | None = None
     is_new: bool = False
 
 
-def archive(paths: Iterable[Path], settings: Settings) -> Iterator[Arrival]:
-    """Archive each file, in the order given. Trouble with the store, not with an input, is raised."""
-    store, remaining = Store(settings.store_path).prepare(), iter(paths)
-    threads = ThreadPoolExecutor(settings.workers)
-    try:
-        while some := list(islice(remaining, _HASHED_AHEAD)):
-            identities = [threads.submit(identify, path, settings.max_file_mb) for path in some]
-            for path, identity in zip(some, identities, strict=True):
-                yield _arrive(store, path, identity)
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
+class _Found(NamedTuple):
+    """The bytes at one place. Without `identity`, they are known to be in the store and were not read."""
+
+    content_hash: str
+    version: str | None
+    name: str | None = None  # If the server gave one.
+    path: Path = Path()
+    identity: Identity | None = None
 
 
-def printable(path: str | Path) -> str:
-    """A name's bytes need not be UTF-8; those that are not become escapes such as `\\xe9`."""
-    return os.fsencode(path).decode(errors="backslashreplace")
+class Intake:
+    """With `reread`, bytes are read again although their place has not changed since they were archived.
 
+    Only if `revives` is a forgotten document taken in again.
+    """
 
-def _arrive(store: Store, path: Path, pending: Future[Identity]) -> Arrival:
-    source = Source(name=printable(path.name), uri=path.as_uri())
-    try:
+    def __init__(
+        self,
+        settings: Settings,
+        fetcher: Fetcher | None = None,
+        *,
+        reread: bool = False,
+        revives: bool = True,
+    ) -> None:
+        self._settings = settings
+        self._store = Store(settings).prepare()
+        self._fetcher = fetcher or Fetcher(settings, threading.Event())
+        self._revives = revives
+        self._held = {} if reread else ledger.held(settings)
+        self._refused = set(self._store.refused.names())
+
+    def archive(self, sources: Iterable[Source]) -> Iterator[Arrival]:
+        """Ends early once the fetcher is stopped. Trouble with the store, not with a source, is raised."""
+        remaining = iter(sources)
+        while (some := list(islice(remaining, _AT_ONCE))) and not self._fetcher.stop.is_set():
+            is_local = not self._settings.store_url and all(local_path(source) for source in some)
+            with ExitStack() as stack:
+                drafts = {s.uri: stack.enter_context(self._store.scratch.temporary()) for s in some}
+                threads = ThreadPoolExecutor(self._settings.workers if is_local else _NETWORK_THREADS)
+                stack.callback(threads.shutdown, cancel_futures=True)
+                yield from self._archive_some(some, drafts, threads)
+
+    def _archive_some(
+        self, sources: Sequence[Source], drafts: dict[str, Path], threads: ThreadPoolExecutor
+    ) -> Iterator[Arrival]:
+        places = {source.uri: source for source in sources if not source.error}
+        reading = {uri: threads.submit(self._find, source, drafts[uri]) for uri, source in places.items()}
+        # Copies of one file are kept in turn, so that the first always names the document.
+        copies: dict[str, list[tuple[Source, _Found]]] = defaultdict(list)
+        for source in sources:
+            if source.error:
+                yield self._refuse(source)
+                continue
+            try:
+                found = reading[source.uri].result()
+                copies[found.content_hash].append((source, found))
+            except DocumentError as error:
+                yield self._refuse(_failed(source, error))
+            except StoppedError:
+                pass
+        for arrivals in threads.map(self._keep_all, copies.values()):
+            yield from arrivals
+
+    def _find(self, source: Source, draft: Path) -> _Found:
+        self._fetcher.check()
+        if content_hash := self._held.get(source.sighting or ""):
+            document = self._store.document(content_hash)
+            if _is_whole(document):
+                return _Found(content_hash, source.version)
+        if path := local_path(source):
+            version, name = source.version, None
+        else:
+            path, (version, name) = draft, self._fetcher.fetch(source, draft, self._store.scratch)
         try:
-            identity = pending.result()
+            identity = identify(path, self._settings.max_file_mb)
         except OSError as error:
-            raise DocumentError(f"It cannot be read: {error.strerror}.") from None
-        document = store.document(identity.sha1)
-        is_new = _keep(store, document, path, source.name, identity)
-    except DocumentError as error:
-        source = source.model_copy(update={"error": str(error)})
-        store.refused.add_source(source)
-        return Arrival(path, source)
-    document.add_source(source)
-    store.refused.remove_source(source.uri)
-    return Arrival(path, source, identity.sha1, is_new)
+            raise DocumentError(f"It cannot be read: {error.strerror}.", is_lasting=False) from None
+        return _Found(identity.sha1, version, name, path, identity)
 
+    def _keep_all(self, copies: list[tuple[Source, _Found]]) -> list[Arrival]:
+        return [self._keep(source, found) for source, found in copies if not self._fetcher.stop.is_set()]
 
-def _keep(store: Store, document: Document, path: Path, name: str, identity: Identity) -> bool:
-    """Copy the file unless its bytes are held already. Returns whether they were new."""
-    if _is_held(document, identity):
-        return False
-    file = "original.pdf" if identity.mime_type == "application/pdf" else "original"
-    with document.temporary() as copy:
-        try:
-            shutil.copyfile(path, copy)
-            is_unchanged = (copy.stat().st_size, path.stat().st_mtime_ns) == (
-                identity.size_bytes,
-                identity.modified_ns,
+    def _keep(self, source: Source, found: _Found) -> Arrival:
+        document = self._store.document(found.content_hash)
+        if not found.identity:
+            source = _named_as_before(document, source)
+        name = found.name if found.name and source.is_name_guessed else source.name
+        source = source.model_copy(update={"version": found.version, "name": name})
+        with self._store.archiving(found.content_hash):
+            if self._store.is_forgotten(found.content_hash):
+                if not self._revives:
+                    self._store.ignore(source)
+                    return Arrival(source.failed("It was forgotten, so it is not taken in again."))
+                self._store.forgotten.remove(found.content_hash)
+            try:
+                is_new = self._keep_original(document, source, found)
+            except DocumentError as error:
+                return self._refuse(_failed(source, error))
+            document.add_source(source)
+        if source.id + SOURCE_SUFFIX in self._refused:
+            self._store.refused.remove_source(source)
+        if source.sighting:
+            self._held[source.sighting] = found.content_hash
+        return Arrival(source, found.content_hash, is_new)
+
+    def _keep_original(self, document: Document, source: Source, found: _Found) -> bool:
+        """Store the bytes unless they are held already. Returns whether the document is new."""
+        if not (identity := found.identity):
+            return False
+        if (was_archived := document.is_archived) and document.original.sha256 != identity.sha256:
+            raise DocumentError(
+                f"It has the SHA-1 of {document.original.name} but other bytes, so it was refused."
             )
-        except FileNotFoundError:
-            is_unchanged = False
-        if not is_unchanged:
-            raise DocumentError("It changed while it was being read. Ingest it again when it is complete.")
-        copy.chmod(0o444)
-        document.path.mkdir(parents=True, exist_ok=True)
-        with FileLock(store.root / "archive.lock"):
-            if _is_held(document, identity):
-                return False
-            copy.replace(document.path / file)
-            facts = {
-                "sha256": identity.sha256,
-                "size_bytes": identity.size_bytes,
-                "mime_type": identity.mime_type,
-            }
-            document.save(ORIGINAL_RECORD, Original.model_validate({"file": file, "name": name, **facts}))
-    return True
+        if was_archived and _is_whole(document):
+            return False
+        file = "original.pdf" if identity.mime_type == "application/pdf" else "original"
+        with document.temporary() as copy:
+            if found.path.parent == copy.parent:
+                copy = found.path
+            else:
+                self._store.scratch.require_room(identity.size_bytes)
+                _copy_unchanged(found.path, copy, source.version)
+            copy.chmod(0o444)
+            document.put(file, copy)
+        if not was_archived:
+            facts = {name: getattr(identity, name) for name in ("sha256", "size_bytes", "mime_type")}
+            document.save(ORIGINAL_RECORD, Original(file=file, name=source.name, **facts))
+        return not was_archived
+
+    def _refuse(self, source: Source) -> Arrival:
+        self._store.refused.add_source(source)
+        return Arrival(source)
 
 
-def _is_held(document: Document, identity: Identity) -> bool:
-    if not document.is_archived:
-        return False
-    if document.original.sha256 != identity.sha256:
+def _failed(source: Source, error: DocumentError) -> Source:
+    # Without a version it is not in the ledger, so a sensor tries it again.
+    source = source if error.is_lasting else source.model_copy(update={"version": None})
+    return source.failed(str(error), can_retry=error.trouble != "unsupported")
+
+
+def _is_whole(document: Document) -> bool:
+    names = document.names()
+    return ORIGINAL_RECORD in names and document.original.file in names
+
+
+def _named_as_before(document: Document, source: Source) -> Source:
+    """A download that is not repeated keeps the name that the server gave it."""
+    earlier = document.sources() if source.is_name_guessed else ()
+    name = next((other.name for other in earlier if other.uri == source.uri), source.name)
+    return source.model_copy(update={"name": name})
+
+
+def _copy_unchanged(path: Path, copy: Path, version: str | None) -> None:
+    try:
+        shutil.copyfile(path, copy)
+    except FileNotFoundError:
+        version = None
+    if version is None or file_version(path) != version:
         raise DocumentError(
-            f"It has the SHA-1 of {document.original.name} but other bytes, so it was refused."
+            "It changed while it was being read. Ingest it again when it is complete.", is_lasting=False
         )
-    return (document.path / document.original.file).exists()

@@ -1,11 +1,13 @@
-"""List the files under the paths that a user gave."""
+"""Files of this machine: listing them, and naming them as sources."""
 
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
 from pdf_assets.settings import Settings
+from pdf_assets.store.records import Source
 from pdf_assets.store.store import FORMAT_FILE
 
 # What file managers, archivers, editors and version control leave beside people's files.
@@ -17,22 +19,60 @@ _LITTER = re.compile(
 )
 
 
-def walk(paths: Iterable[Path], settings: Settings) -> Iterator[Path]:
+def walk(paths: Iterable[Path], settings: Settings, *, follows_links: bool = True) -> Iterator[Path]:
     """Every file once, in a stable order, without litter or our own output.
 
-    Links are followed. A folder that cannot be listed is yielded too, so that it gets reported.
+    A folder that cannot be listed is yielded too, so that it gets reported.
     """
-    own = {settings.dagster_home, settings.catalog_path, settings.expectations}
+    own = {
+        settings.dagster_home,
+        settings.catalog_path,
+        settings.expectations,
+        settings.work_path,
+        settings.spool_failures_path,
+    }
     seen: set[Path] = set()
     for given in paths:
         path = Path(os.path.abspath(given))
-        for file in _below(path, own, ()) if path.is_dir() else [path]:
+        for file in _below(path, own, (), follows_links) if path.is_dir() else [path]:
             if file not in seen:
                 seen.add(file)
                 yield file
 
 
-def _below(folder: Path, own: Collection[Path], ancestors: tuple[Path, ...]) -> Iterator[Path]:
+def is_litter(name: str) -> bool:
+    return _LITTER.fullmatch(name) is not None
+
+
+def file_source(path: Path) -> Source:
+    version = file_version(path)
+    size = int(version.split()[0]) if version else None
+    return Source(name=printable(path.name), uri=path.as_uri(), version=version, size_bytes=size)
+
+
+def local_path(source: Source) -> Path | None:
+    if not source.uri.startswith("file://"):
+        return None
+    return Path(os.fsdecode(unquote_to_bytes(source.uri.removeprefix("file://"))))
+
+
+def file_version(path: Path) -> str | None:
+    """With the time of the last change of any kind, which no program can set back."""
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
+
+
+def printable(path: str | Path) -> str:
+    """A name's bytes need not be UTF-8; those that are not become escapes such as `\\xe9`."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def _below(
+    folder: Path, own: Collection[Path], ancestors: tuple[Path, ...], follows_links: bool
+) -> Iterator[Path]:
     real = folder.resolve()
     if real in own or real in ancestors:
         return
@@ -44,9 +84,9 @@ def _below(folder: Path, own: Collection[Path], ancestors: tuple[Path, ...]) -> 
     if any(entry.name == FORMAT_FILE for entry in entries):
         return
     for entry in entries:
-        if _LITTER.fullmatch(entry.name):
+        if is_litter(entry.name):
             continue
-        if os.path.isdir(entry):
-            yield from _below(folder / entry.name, own, (*ancestors, real))
+        if os.path.isdir(entry) and (follows_links or not entry.is_symlink()):
+            yield from _below(folder / entry.name, own, (*ancestors, real), follows_links)
         elif real / entry.name not in own:
             yield folder / entry.name

@@ -1,6 +1,5 @@
 """Tell what a file is from its bytes: its hashes and its type."""
 
-import hashlib
 import os
 import stat
 from contextlib import suppress
@@ -11,6 +10,7 @@ import puremagic
 
 from pdf_assets.errors import DocumentError
 from pdf_assets.settings import MEGABYTE
+from pdf_assets.store.records import content_hashes
 
 _HEAD_BYTES = 8192
 _PDF_HEADER_WITHIN_BYTES = 1024  # Viewers accept this much before it, such as a server's stray output.
@@ -22,7 +22,6 @@ class Identity(NamedTuple):
     sha256: str
     size_bytes: int
     mime_type: str
-    modified_ns: int
 
 
 def identify(path: Path, max_file_mb: float) -> Identity:
@@ -31,18 +30,18 @@ def identify(path: Path, max_file_mb: float) -> Identity:
     if stat.S_ISDIR(found.st_mode):
         os.listdir(path)  # Raises the reason why it was not walked.
     if not stat.S_ISREG(found.st_mode):
-        raise DocumentError("It is not a regular file.")
-    if found.st_size > max_file_mb * MEGABYTE:
-        size = f"{found.st_size / MEGABYTE:,.1f} MB"
-        raise DocumentError(f"It is too large: {size}, and max_file_mb is {max_file_mb:,g}.", "too_large")
-    sha1, sha256 = hashlib.sha1(usedforsecurity=False), hashlib.sha256()
+        raise DocumentError("It is not a regular file.", "unsupported")
+    refuse_too_large(found.st_size, max_file_mb)
     with path.open("rb", buffering=0) as file:
-        head = block = file.read(MEGABYTE)
-        while block:
-            sha1.update(block)
-            sha256.update(block)
-            block = file.read(MEGABYTE)
-    return Identity(sha1.hexdigest(), sha256.hexdigest(), found.st_size, mime_type(head), found.st_mtime_ns)
+        head = file.read(_HEAD_BYTES)
+        file.seek(0)
+        return Identity(*content_hashes(file), file.tell(), mime_type(head))
+
+
+def refuse_too_large(size_bytes: int, max_file_mb: float, qualifier: str = "") -> None:
+    if size_bytes > max_file_mb * MEGABYTE:
+        size = f"{qualifier}{size_bytes / MEGABYTE:,.1f} MB"
+        raise DocumentError(f"It is too large: {size}, and max_file_mb is {max_file_mb:,g}.", "too_large")
 
 
 def mime_type(head: bytes) -> str:

@@ -26,10 +26,8 @@ _DRAWN_DPI, _MAX_DPI = 250, 300
 _MIN_PX, _ALWAYS_ALLOWED_PX, _MAX_PX = 2200, 3300, 32_000
 
 
-def read_page(
-    page: PdfPage, reason: Reason, settings: Settings, cache: Cache | None
-) -> tuple[list[Line], str]:
-    """The lines, in points from the top left of the page as a viewer shows it, and their key in the cache."""
+def read_page(page: PdfPage, reason: Reason, settings: Settings, cache: Cache | None) -> list[Line]:
+    """The lines, in points from the top left of the page as a viewer shows it."""
     try:
         tessdata = find_tessdata(settings.ocr_languages, settings.tessdata)
     except UsageError as error:
@@ -55,7 +53,7 @@ def read_page(
         stored = _LINES.dump_json(read_picture(image, tessdata, settings.ocr_languages, preset))
         if cache:
             cache.put(key, stored)
-    return [line.placed(1 / scale, left / scale, top / scale) for line in _LINES.validate_json(stored)], key
+    return [line.placed(1 / scale, left / scale, top / scale) for line in _LINES.validate_json(stored)]
 
 
 def _scale(size: tuple[float, float], survey: Survey, max_pixels: int) -> float:

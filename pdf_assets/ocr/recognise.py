@@ -21,7 +21,6 @@ class Recognised(BaseModel):
 
     page: int
     reason: Reason | None  # None if the reading showed that there was no need for it.
-    cache_key: str
     text: str = ""  # The page's whole text: the lines, and what was kept of the layer.
     has_layer_text: bool = False
     repeats_layer: bool = False  # OCR was forced, and found what the layer says.
@@ -45,9 +44,9 @@ def recognise(page: PdfPage, reason: Reason, settings: Settings, cache: Cache | 
         read_page,  # Here, so that only a worker that meets a scan loads the engines.
     )
 
-    lines, key = read_page(page, reason, settings, cache)
+    lines = read_page(page, reason, settings, cache)
     layer, typed = layer_text(page), [tidy(value) for value in typed_text(page)]
-    recognised = Recognised(page=page.number, reason=reason, cache_key=key)
+    recognised = Recognised(page=page.number, reason=reason)
     if reason in ("garbage", "forced"):
         if layer.strip() and _confidence(lines) < _LEGIBLE:
             return recognised

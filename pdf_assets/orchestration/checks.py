@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import dagster as dg
 
 from pdf_assets.expectations.file import Expectations
-from pdf_assets.orchestration.assets import CATALOG, archived
+from pdf_assets.orchestration.assets import archived
 from pdf_assets.orchestration.partitions import keys_of_run
+from pdf_assets.orchestration.processing import CATALOG
 from pdf_assets.settings import Settings
 from pdf_assets.stages import STAGES, Ocr
 from pdf_assets.stages.best_text import best_text
@@ -29,7 +30,7 @@ def failures_check(settings: Settings) -> dg.AssetChecksDefinition:
 
     @dg.multi_asset_check(name=FAILURES_STEP, specs=specs, can_subset=True)
     def report_failed_documents(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
-        store = Store(settings.store_path)
+        store = Store(settings)
         checked = {key.asset_key.path[-1] for key in context.selected_asset_check_keys}
         failed, partial = _troubles(store, _scope(context, store), checked, Expectations.load(settings))
         for name in checked:
@@ -45,11 +46,15 @@ def failures_check(settings: Settings) -> dg.AssetChecksDefinition:
                     "causes": _listing(lines),
                 },
             )
-        # Dagster turns a partition red only if it was not materialized and its run failed.
-        if lines := list(dict.fromkeys(line for stage in STAGES for line in failed.get(stage.name, ()))):
-            raise dg.Failure(f"Some documents failed:\n{_listing(lines)}", allow_retries=False)
+        fail_for(list(dict.fromkeys(line for stage in STAGES for line in failed.get(stage.name, ()))))
 
     return report_failed_documents
+
+
+def fail_for(documents: Sequence[str]) -> None:
+    """Dagster turns a partition red only if it was not materialized and its run failed."""
+    if documents:
+        raise dg.Failure(f"Some documents failed:\n{_listing(documents)}", allow_retries=False)
 
 
 def legibility_check(settings: Settings) -> dg.AssetChecksDefinition:
@@ -58,7 +63,7 @@ def legibility_check(settings: Settings) -> dg.AssetChecksDefinition:
         description="No page that needs OCR is unread, or was read with less than `ocr_min_confidence`.",
     )
     def pages_are_read(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
-        store = Store(settings.store_path)
+        store = Store(settings)
         documents = filter(None, (archived(store, key) for key in _scope(context, store)))
         lines = [line for document in documents if (line := _doubts(document, settings.ocr_min_confidence))]
         return dg.AssetCheckResult(
@@ -79,7 +84,7 @@ def expectations_check(settings: Settings) -> dg.AssetChecksDefinition:
     def matches_expectations(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
         if not (expectations := Expectations.load(settings)):
             return dg.AssetCheckResult(passed=True, description=f"There is no {settings.expectations.name}.")
-        store = Store(settings.store_path)
+        store = Store(settings)
         differences = list(expectations.differences(store, set(_scope(context, store))))
         for difference in differences:
             context.log.error(difference)

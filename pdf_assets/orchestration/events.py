@@ -1,6 +1,6 @@
 """Tell Dagster what became of documents: an event for each asset and document that succeeded."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import dagster as dg
@@ -13,21 +13,29 @@ from pdf_assets.stages.raw_pdf import page_count
 
 
 def report(
-    context: dg.AssetExecutionContext, plan: Plan, documents: Sequence[Finished]
+    context: dg.OpExecutionContext,
+    plan: Plan,
+    documents: Sequence[Finished],
+    known: Mapping[str, Container[str]] = {},
 ) -> list[dg.DagsterEvent]:
-    """Covers the selected stages, and any other that had to be made for them or has failed."""
+    """Covers the selected stages, and any other that had to be made for them or has failed.
+
+    `known` gives, by stage, documents to leave out.
+    """
     events = []
     for stage in plan.stages:
-        is_selected = stage.name in plan.selected
-        made, failed = [], []
+        key, made, failed = dg.AssetKey(stage.name), [], []
         for finished in documents:
-            result = finished.results[stage.name]
-            if result.has_output and (is_selected or result.attempt == plan.attempt):
+            content_hash, result = finished.document.content_hash, finished.results.get(stage.name)
+            if not result or content_hash in known.get(stage.name, ()):
+                continue
+            if result.has_output and (stage.name in plan.selected or result.attempt == plan.attempt):
                 made.append(_materialization(stage, finished))
-            elif result.status == "failed" and not is_selected:
-                failed.append(finished.document.content_hash)
+            elif result.status == "failed":
+                failed.append(content_hash)
         events += log_materializations(context, made)
-        log_planned(context, dg.AssetKey(stage.name), failed)
+        if key not in context.job_def.asset_layer.selected_asset_keys:
+            log_planned(context, key, failed)
     return events
 
 
@@ -38,12 +46,12 @@ def _materialization(stage: StageType, finished: Finished) -> dg.AssetMaterializ
     for name, value in result.facts.items():
         metadata[name] = dg.MetadataValue.md(f"![]({value})") if name == "page_1" else value
     if result.files:
-        metadata["path"] = dg.MetadataValue.path(document.path / result.files[0])
+        metadata["path"] = dg.MetadataValue.path(document.location(result.files[0]))
     if result.error:
         metadata["error"] = result.error
     # Without these tags Dagster cannot tell that an explicit event has gone stale.
     tags = {"dagster/code_version": stage.version, "dagster/data_version": result.digest}
-    for need in stage.needs:
+    for need in (need for need in stage.needs if need.name in results):
         tags[f"dagster/input_data_version/{need.name}"] = results[need.name].digest
         tags[f"dagster/input_event_pointer/{need.name}"] = "NULL"
     return dg.AssetMaterialization(stage.name, partition=document.content_hash, metadata=metadata, tags=tags)

@@ -22,9 +22,14 @@ from dagster._core.events import (
     StepMaterializationData,
 )
 from dagster._core.instance.ref import InstanceRef
-from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
+from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage, SqlEventLogStorage
 from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
-from dagster._core.storage.event_log.schema import DynamicPartitionsTable, SqlEventLogStorageTable
+from dagster._core.storage.event_log.schema import (
+    AssetEventTagsTable,
+    AssetKeyTable,
+    DynamicPartitionsTable,
+    SqlEventLogStorageTable,
+)
 from dagster._core.storage.runs import SqliteRunStorage
 from dagster._core.storage.schedules import SqliteScheduleStorage
 from dagster._core.storage.sqlite_storage import DagsterSqliteStorage
@@ -116,7 +121,7 @@ class BatchingStorage(DagsterSqliteStorage):
         history = os.path.join(base_dir, "history", "")
         os.makedirs(history, exist_ok=True)
         self.base_dir, self._inst_data = base_dir, inst_data
-        with FileLock(os.path.join(history, "create.lock")):
+        with FileLock(os.path.join(history, "create.lock")), _whole_or_not_at_all(Path(base_dir)):
             self._run_storage = SqliteRunStorage.from_local(history)
             self._event_log_storage = _BatchingEventLog(history)  # type: ignore[assignment]
             self._schedule_storage = SqliteScheduleStorage.from_local(os.path.join(base_dir, "schedules"))
@@ -131,6 +136,19 @@ class BatchingStorage(DagsterSqliteStorage):
         cls, inst_data: ConfigurableClassData, config_value: Mapping[str, Any]
     ) -> "BatchingStorage":
         return cls(config_value.get("base_dir") or str(Settings().dagster_home), inst_data)
+
+
+@contextmanager
+def _whole_or_not_at_all(base_dir: Path) -> Iterator[None]:
+    """Dagster makes its tables one by one, and takes a database that has the first for complete."""
+    marker, databases = base_dir / "history" / "being-created", ("history/*.db*", "schedules/*.db*")
+    if marker.exists():
+        for file in [file for pattern in databases for file in base_dir.glob(pattern)]:
+            file.unlink()
+    elif not any(file for pattern in databases for file in base_dir.glob(pattern)):
+        marker.touch()
+    yield
+    marker.unlink(missing_ok=True)
 
 
 def has_batching_storage(instance: dg.DagsterInstance) -> bool:
@@ -151,7 +169,7 @@ def quiet_instance(dagster_home: Path) -> dg.DagsterInstance:
 
 
 def log_materializations(
-    context: dg.AssetExecutionContext, materializations: Sequence[dg.AssetMaterialization]
+    context: dg.OpExecutionContext, materializations: Sequence[dg.AssetMaterialization]
 ) -> list[dg.DagsterEvent]:
     """Store events of one asset as a batch. The caller yields them, so that results list them too."""
     step = context.get_step_execution_context().step
@@ -170,7 +188,7 @@ def log_materializations(
     return events
 
 
-def log_planned(context: dg.AssetExecutionContext, key: dg.AssetKey, partitions: Sequence[str]) -> None:
+def log_planned(context: dg.OpExecutionContext, key: dg.AssetKey, partitions: Sequence[str]) -> None:
     """Say that the run meant to make these partitions, so that they turn red when it fails."""
     step_key = context.get_step_execution_context().step.key
     build = dg.DagsterEvent.build_asset_materialization_planned_event
@@ -180,7 +198,7 @@ def log_planned(context: dg.AssetExecutionContext, key: dg.AssetKey, partitions:
     )
 
 
-def _report(context: dg.AssetExecutionContext, events: Sequence[dg.DagsterEvent]) -> None:
+def _report(context: dg.OpExecutionContext, events: Sequence[dg.DagsterEvent]) -> None:
     batch, run_id = uuid.uuid4().hex, context.run.run_id
     for number, event in enumerate(events, start=1):
         place = DagsterEventBatchMetadata(batch, number == len(events))
@@ -192,10 +210,30 @@ def silent_output(name: str, value: object = None) -> dg.Output[object]:
     return dg.Output(value, name, metadata={SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION: True})
 
 
-def cancel(context: dg.AssetExecutionContext) -> BaseException:
-    """Return the exception that ends the run as cancelled, not failed, so that nothing turns red."""
-    context.instance.report_run_canceling(context.run, "Interrupted from the keyboard.")
-    return dg.DagsterExecutionInterruptedError()
+def erase_partition_events(instance: dg.DagsterInstance, partition: str) -> None:
+    """Dagster's own wipe of a partition is not implemented for any open-source storage."""
+    storage, events, assets = instance.event_log_storage, SqlEventLogStorageTable, AssetKeyTable
+    assert isinstance(storage, SqlEventLogStorage)
+    its = events.c.partition == partition
+    with storage.index_transaction() as connection:
+        found = connection.execute(sql.select(events.c.run_id, events.c.asset_key).where(its)).all()
+        _overwrite_deletions(connection)
+        tags = AssetEventTagsTable
+        connection.execute(tags.delete().where(tags.c.event_id.in_(sql.select(events.c.id).where(its))))
+        connection.execute(events.delete().where(its))
+        latest = assets.update().where(assets.c.last_materialization.contains(partition))
+        connection.execute(latest.values(last_materialization=None))
+    for run_id in {run_id for run_id, _ in found} if storage.is_run_sharded else ():
+        with storage.run_connection(run_id) as connection:
+            _overwrite_deletions(connection)
+            connection.execute(events.delete().where(its))
+    for key in filter(None, map(dg.AssetKey.from_db_string, {key for _, key in found})):
+        storage.wipe_asset_cached_status(key)
+
+
+def _overwrite_deletions(connection: sql.Connection) -> None:
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA secure_delete = ON")
 
 
 class PinnedPartitions(dg.DynamicPartitionsDefinition):

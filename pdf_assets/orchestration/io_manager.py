@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import partial
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import dagster as dg
 from pydantic import Field
@@ -29,17 +28,22 @@ class PageStreamIOManager(dg.ConfigurableIOManager):
         default=None, description="The folder that holds `store`; PDF_ASSETS_HOME if unset."
     )
 
+    store_url: str | None = Field(
+        default=None, description="For a store on S3; PDF_ASSETS_STORE_URL if unset."
+    )
+    s3_endpoint_url: str | None = Field(default=None, description="PDF_ASSETS_S3_ENDPOINT_URL if unset.")
+
     def load_input(self, context: dg.InputContext) -> PageStream | PageStreams:
         store, file = self._store(), stream_file(context.asset_key.path)
         streams = PageStreams()
         for key in _documents(context):
-            path = store.document(key).path / file
-            if not path.exists():
+            document = store.document(key)
+            if file not in document.names():
                 name = context.asset_key.to_user_string()
                 raise dg.Failure(
                     f"{name} has not been materialized for the document {key}. Materialize it first."
                 )
-            streams[key] = PageStream(partial(_open, path))
+            streams[key] = PageStream(partial(document.open, file))
         wanted = context.dagster_type.typing_type
         if wanted is PageStream and len(streams) != 1:
             raise dg.Failure(
@@ -58,11 +62,14 @@ class PageStreamIOManager(dg.ConfigurableIOManager):
         context.add_output_metadata({"pages_in_run": total})
 
     def _store(self) -> Store:
-        return Store((Settings.model_validate({"home": self.home}) if self.home else Settings()).store_path)
+        given = {name: getattr(self, name) for name in ("home", "store_url", "s3_endpoint_url")}
+        return Store(Settings(**{name: value for name, value in given.items() if value}))
 
 
-def _open(path: Path) -> IO[bytes]:
-    return path.open("rb")
+def io_manager_for(settings: Settings) -> PageStreamIOManager:
+    return PageStreamIOManager(
+        home=str(settings.home), store_url=settings.store_url, s3_endpoint_url=settings.s3_endpoint_url
+    )
 
 
 def _documents(context: dg.InputContext | dg.OutputContext) -> list[str]:

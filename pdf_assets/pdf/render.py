@@ -35,7 +35,7 @@ class Bitmap(NamedTuple):
     def png(self) -> bytes:
         colour_type = 2 if self.channels == 3 else 0
         header = struct.pack(">IIBBBBB", self.width, self.height, 8, colour_type, 0, 0, 0)
-        body = isal_zlib.compress(memoryview(self.rows)[:-1], 2)
+        body = isal_zlib.compress(memoryview(self.rows)[:-1], 1)
         chunks = _chunk(b"IHDR", header), _chunk(b"IDAT", body), _chunk(b"IEND", b"")
         return b"".join((b"\x89PNG\r\n\x1a\n", *chunks))
 

@@ -23,6 +23,9 @@ from pdf_assets.workers.worker import WorkerLostError
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_GROWTH = 3  # What is derived from a document takes at least this many times its size.
+_MAX_IN_VAIN = 10  # After this many documents in a row, a fault is not passing soon enough to wait for.
+
 
 class Finished(NamedTuple):
     document: Document
@@ -41,6 +44,8 @@ class Batch:
         self._meter = meter or Meter()
         self._waiting = iter(documents)
         self._error: Exception | None = None
+        self._is_stopping = threading.Event()
+        self._in_vain = 0
         self._finished: queue.SimpleQueue[Finished] = queue.SimpleQueue()
         self._pool = WorkerPool(
             settings.workers, settings.max_page_seconds, settings.max_worker_mb * MEGABYTE
@@ -60,6 +65,7 @@ class Batch:
     def stop(self) -> None:
         """Kill the workers. What they had finished can still be collected."""
         self._waiting = iter(())
+        self._is_stopping.set()
         self._pool.close()
         for thread in self._followers:
             thread.join()
@@ -83,31 +89,55 @@ class Batch:
     def _follow(self) -> None:
         try:
             while document := next(self._waiting, None):
-                self._finished.put(Finished(document, self._process(document)))
+                results = document.results()
+                pages = 0
+                if self._plan.has_work(results):
+                    with document.in_hand(self._pause):
+                        # It may have been forgotten since the batch began.
+                        results = self._process(document) if document.is_archived else {}
+                    pages = page_count(results)
+                self._meter.finish(document.content_hash, pages)
+                if results:
+                    self._finished.put(Finished(document, results))
         except PoolClosedError:
             pass
         except Exception as error:
             self._error = error
 
     def _process(self, document: Document) -> Results:
-        results = document.results()
-        if not self._plan.has_work(results):
-            self._meter.finish(document.content_hash, 0)
-            return results
+        settings, results = self._plan.settings, self._advance(document)
+        for failures in range(1, settings.retries + 1):
+            if not (passing := self._plan.passing_failures(results)) or self._in_vain >= _MAX_IN_VAIN:
+                break
+            self._pause(settings.back_off_seconds(failures))
+            for stage in passing:
+                document.remove_result(stage)
+            results = self._advance(document)
+        self._in_vain = self._in_vain + 1 if self._plan.passing_failures(results) else 0
+        return results
+
+    def _advance(self, document: Document) -> Results:
+        document.require_room(_GROWTH * document.original.size_bytes)
         losses = Losses(self._plan.settings)
         progress = self._call(losses, advance, self._plan, document, ())
         while progress.shares:
             with ExitStack() as stack:
                 work = [(share, stack.enter_context(document.temporary())) for share in progress.shares]
                 self._share_out(losses, document, progress, work)
+                # Gathering the shares writes them once more, and the stream a third time.
+                document.require_room(2 * sum(path.stat().st_size for _, path in work))
                 progress = self._call(losses, advance, self._plan, document, work)
-        self._meter.finish(document.content_hash, page_count(progress.results))
         return progress.results
+
+    def _pause(self, seconds: float = 0) -> None:
+        if self._is_stopping.wait(seconds):
+            raise PoolClosedError
 
     def _share_out(
         self, losses: Losses, document: Document, progress: Advance, work: Iterable[tuple[Share, Path]]
     ) -> None:
         def do(item: tuple[Share, Path]) -> int:
+            document.require_room()
             self._call(losses, do_share, self._plan, document, progress.results, *item)
             return len(item[0].pages)
 
@@ -127,4 +157,4 @@ class Batch:
             try:
                 return self._pool.call(task, losses.skips, *arguments, **keywords)
             except WorkerLostError as lost:
-                losses.record(lost)
+                self._pause(losses.record(lost))

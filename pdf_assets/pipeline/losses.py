@@ -1,4 +1,4 @@
-"""What to do about a document that cost a worker: try once more, or leave out the place where it happened."""
+"""What to do about a document that cost a worker: try again, or leave out the place where it happened."""
 
 import sys
 from typing import NamedTuple
@@ -39,8 +39,8 @@ class Losses:
     def skips(self) -> tuple[Skip, ...]:
         return tuple(self._skips)
 
-    def record(self, lost: WorkerLostError) -> None:
-        """After this, the task can be run again. Raises `RunError` if workers cannot run at all."""
+    def record(self, lost: WorkerLostError) -> float:
+        """Returns the seconds after which to run the task again. Raises `RunError` if no worker can run."""
         stage, page = lost.position
         self._positions.append(lost.position)
         times = self._positions.count(lost.position)
@@ -48,12 +48,14 @@ class Losses:
         if not stage:
             if times >= _MAX_FALSE_STARTS:
                 raise RunError(f"Workers die before they start work. {message} Run `pdf-assets doctor`.")
-        # One crash may be the system's doing, and one excess of memory an earlier document's.
-        elif lost.fate == "timeout" or times > 1:
+        # A crash may be the system's doing, and one excess of memory an earlier document's.
+        elif times > {"timeout": 0, "memory": 1, "crash": self._settings.retries}[lost.fate]:
             self._skips.append(Skip(stage, range(page, page + 1), message, trouble))
             if sum(skip.stage == stage for skip in self._skips) >= _MAX_LOST_PAGES:
                 gave_up = f"Not tried, after {_MAX_LOST_PAGES} other pages had each cost a worker."
                 self._skips.append(Skip(stage, range(page + 1, sys.maxsize), gave_up, trouble))
+            return 0
+        return self._settings.back_off_seconds(times) if lost.fate == "crash" else 0
 
     def _explain(self, lost: WorkerLostError) -> tuple[str, Trouble]:
         if lost.fate == "timeout":

@@ -7,7 +7,7 @@ class Meter:
     def __init__(self) -> None:
         self.stop = threading.Event()
         self._lock = threading.Lock()
-        self._finished = 0
+        self._finished: set[str] = set()  # A step that is retried meets documents again.
         self._pages = 0
         self._under_way: dict[str, tuple[float, int]] = {}
 
@@ -18,11 +18,13 @@ class Meter:
     def finish(self, content_hash: str, pages: int) -> None:
         with self._lock:
             self._under_way.pop(content_hash, None)
-            self._finished += 1
+            self._finished.add(content_hash)
             self._pages += pages
 
     def read(self) -> tuple[float, int]:
         """Documents and pages done, including the finished part of long documents."""
         with self._lock:
             parts = self._under_way.values()
-            return self._finished + sum(part for part, _ in parts), self._pages + sum(n for _, n in parts)
+            return len(self._finished) + sum(part for part, _ in parts), self._pages + sum(
+                n for _, n in parts
+            )

@@ -62,12 +62,37 @@ class Plan:
         return result.status != "ok" and (
             self.retry
             or not result.is_lasting
-            or result.limits != self.settings.limits
+            or any(limit > result.limits.get(name, 0) for name, limit in self.settings.limits.items())
             or (result.trouble == "locked" and bool(self.settings.passwords))
         )
 
     def has_work(self, results: Results) -> bool:
         return any(self.is_due(stage, results) for stage in self.stages)
+
+    def passing_failures(self, results: Results) -> list[str]:
+        made = (stage.name for stage in self.stages if stage.name in results)
+        return [name for name in made if results[name].error and not results[name].is_lasting]
+
+    def is_settled(self, results: Results) -> bool:
+        """Whether every stage has succeeded, or failed in a way that waiting will not mend."""
+        return not self.passing_failures(results) and all(
+            stage.name in results
+            and results[stage.name].status != "deferred"
+            and results[stage.name].fingerprint == self.fingerprint(stage, results)
+            for stage in self.stages
+        )
+
+    def first_error(self, results: Results) -> str | None:
+        """With a label. It is the cause; later stages only repeat it."""
+        for stage in self.stages:
+            if (result := results.get(stage.name)) and result.error:
+                label = f"{stage.name} {result.status}" if stage.needs else result.trouble
+                return f"[{label}] {result.error}"
+        return None
+
+
+def full_plan(settings: Settings) -> Plan:
+    return Plan(settings, [stage.name for stage in STAGES])
 
 
 def _can_share_pass(stage: StageType, earlier: StageType) -> bool:

@@ -129,6 +129,7 @@ def _settle(plan: Plan, job: Job, stage: StageType, result: StageResult) -> None
         update={
             "fingerprint": fingerprint,
             "digest": result.digest or fingerprint,
+            "checksums": {name: job.checksums[name] for name in result.files if name in job.checksums},
             "attempt": plan.attempt,
             "seconds": round(result.seconds, 4),
             "limits": plan.settings.limits if result.error else {},

@@ -2,18 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, ClassVar, TypeVar
+from typing import IO, ClassVar
 
 from pdf_assets.pdf.pdfium import PdfPage
 from pdf_assets.settings import Settings
 from pdf_assets.store.document import Document
 from pdf_assets.store.page_files import PageArchive, PageLines
-from pdf_assets.store.records import Facts, Results, StageResult
-
-T = TypeVar("T")
+from pdf_assets.store.records import Facts, Results, StageResult, checksum
+from pdf_assets.store.scratch import BUFFER_BYTES
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,10 @@ class Job:
     settings: Settings
     results: Results
     tick: Callable[[], None]
+    checksums: dict[str, str] = field(default_factory=dict)  # Of the files written so far.
+
+    def __post_init__(self) -> None:
+        self.document.report_transfers_to(self.tick)
 
 
 class Stage:
@@ -38,18 +41,24 @@ class Stage:
     def __init__(self, job: Job) -> None:
         self.job = job
 
+    def keep(self, name: str, draft: Path) -> None:
+        """Make a scratch file one of this stage's files."""
+        with draft.open("rb") as file:
+            self.job.checksums[name] = checksum(file)
+        # A crash from here on must not leave the old record describing the new file.
+        self.job.document.remove_result(self.name)
+        self.job.document.put(name, draft)
+
     @contextmanager
-    def _replacing(self, draft: AbstractContextManager[T]) -> Iterator[T]:
-        with draft as target:
-            yield target
-            # A crash from here on must not leave the old record describing the new file.
-            self.job.document.remove_result(self.name)
+    def staging(self, name: str) -> Iterator[Path]:
+        with self.job.document.temporary() as draft:
+            yield draft
+            self.keep(name, draft)
 
-    def writing(self, name: str) -> AbstractContextManager[IO[bytes]]:
-        return self._replacing(self.job.document.writing(name))
-
-    def staging(self, name: str) -> AbstractContextManager[Path]:
-        return self._replacing(self.job.document.staging(name))
+    @contextmanager
+    def writing(self, name: str) -> Iterator[IO[bytes]]:
+        with self.staging(name) as draft, draft.open("wb", buffering=BUFFER_BYTES) as file:
+            yield file
 
 
 class DocumentStage(Stage, ABC):

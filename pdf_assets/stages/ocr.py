@@ -11,7 +11,6 @@ from pdf_assets.stages.base import PageStage, Product
 from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.stages.text import Text, TextLayer, text_facts
 from pdf_assets.store.page_files import PageLines
-from pdf_assets.store.store import Store
 
 
 class Ocr(PageStage):
@@ -36,7 +35,7 @@ class Ocr(PageStage):
     def process(self, page: PdfPage) -> Product:
         settings = self.job.settings
         reason = "forced" if settings.ocr_mode == "force" else ocr_reason(page, layer_text(page)) or "forced"
-        recognised = recognise(page, reason, settings, Store(settings.store_path).ocr_cache)
+        recognised = recognise(page, reason, settings, self.job.document.ocr_cache)
         facts = text_facts(recognised.text) | {
             "pages_read": 1,
             "pages_with_words": int(bool(recognised.lines)),

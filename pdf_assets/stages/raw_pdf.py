@@ -1,17 +1,15 @@
 """The raw_pdf asset."""
 
-import hashlib
 from dataclasses import replace
 from pathlib import Path
-
-import xxhash
 
 from pdf_assets.errors import DocumentError
 from pdf_assets.pdf.pdfium import Pdf, PdfError
 from pdf_assets.pdf.repair import Examination, examine
+from pdf_assets.services.clamav import scan
 from pdf_assets.stages.base import DocumentStage
 from pdf_assets.store.document import Document
-from pdf_assets.store.records import Results, StageResult
+from pdf_assets.store.records import Results, StageResult, checksum
 
 _COPY = "raw.pdf"
 
@@ -21,24 +19,31 @@ class RawPdf(DocumentStage):
 
     name = "raw_pdf"
     version = "1"
+    reads = ("clamav",)
 
     def run(self) -> StageResult:
         document = self.job.document
         original = document.original
         if not original.size_bytes:
             raise DocumentError("The file is empty.", "empty")
+        if original.file not in document.names():
+            raise DocumentError(
+                "Its original is missing from the store. Ingest the file again.", is_lasting=False
+            )
+        if command := self.job.settings.clamav:
+            scan(command, document.local(original.file), self.job.settings.max_page_seconds, self.job.tick)
         if original.mime_type != "application/pdf":
             raise DocumentError(f"It is not a PDF, but {original.mime_type}.", "unsupported")
         found = self._examine_original()
         file = _COPY if found.is_copied else original.file
         try:
-            with Pdf(document.path / file) as pdf:
+            with Pdf(document.local(file)) as pdf:
                 page_count, properties = pdf.page_count, pdf.properties()
         except PdfError as error:
             raise DocumentError(f"It is damaged beyond repair ({error}).", "damaged") from None
         return StageResult(
             status="partial" if found.loss else "ok",
-            digest=_digest(document.path / file) if found.is_copied else document.content_hash,
+            digest=self.job.checksums[_COPY] if found.is_copied else document.content_hash,
             files=(file,),
             facts={
                 "pages": page_count,
@@ -57,28 +62,26 @@ class RawPdf(DocumentStage):
             return self._examine(document.original.file)
         except DocumentError as error:
             # Forcing a document without its password must not lock it again.
-            if error.trouble == "locked" and (document.path / _COPY).exists():
-                return replace(self._examine(_COPY), is_copied=True, is_encrypted=True)
+            if error.trouble == "locked" and _COPY in document.names():
+                found = self._examine(_COPY)
+                with document.open(_COPY) as file:
+                    self.job.checksums[_COPY] = checksum(file)
+                return replace(found, is_copied=True, is_encrypted=True)
             raise
 
     def _examine(self, file: str) -> Examination:
         document, settings = self.job.document, self.job.settings
         with document.temporary() as copy:
             found = examine(
-                document.path / file,
+                document.local(file),
                 copy,
                 passwords=[password.get_secret_value() for password in settings.passwords],
                 max_pages=settings.max_pages,
                 tick=self.job.tick,
             )
             if found.is_copied:
-                copy.replace(document.path / _COPY)
+                self.keep(_COPY, copy)
         return found
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def page_count(results: Results) -> int:
@@ -88,4 +91,4 @@ def page_count(results: Results) -> int:
 
 
 def pdf_path(document: Document, results: Results) -> Path:
-    return document.path / results[RawPdf.name].files[0]
+    return document.local(results[RawPdf.name].files[0])

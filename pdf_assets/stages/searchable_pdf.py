@@ -24,7 +24,7 @@ class SearchablePdf(DocumentStage):
         document, settings = self.job.document, self.job.settings
         pages = self.job.results[Ocr.name].facts.get("pages_with_words")
         if not pages:
-            (document.path / _FILE).unlink(missing_ok=True)
+            document.remove(_FILE)
             return StageResult(status="ok", facts={"pages_with_words": 0})
 
         from pdf_assets.searchable.build import is_signed, write_searchable  # OCRmyPDF is slow to load.

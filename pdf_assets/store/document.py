@@ -1,113 +1,80 @@
 """One document's folder in the store."""
 
-import os
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import IO
 
-import xxhash
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
-from pdf_assets.store.records import Original, Results, Source, StageResult
-from pdf_assets.store.scratch import Scratch
+from pdf_assets.errors import RunError
+from pdf_assets.store.cache import Cache
+from pdf_assets.store.files import Files
+from pdf_assets.store.folder import Folder
+from pdf_assets.store.records import Original, Results, StageResult
 
 ORIGINAL_RECORD = "original.json"
-_RESULT_SUFFIX = ".result.json"
-_SOURCE_SUFFIX = ".source.json"
-
-
-class Folder:
-    """A folder of the store, whose files appear whole or not at all."""
-
-    def __init__(self, path: Path, scratch: Scratch) -> None:
-        self.path = path
-        self._scratch = scratch
-
-    def writing(self, name: str) -> AbstractContextManager[IO[bytes]]:
-        return self._scratch.writing(self.path / name)
-
-    def staging(self, name: str) -> AbstractContextManager[Path]:
-        return self._scratch.staging(self.path / name)
-
-    def temporary(self) -> AbstractContextManager[Path]:
-        return self._scratch.temporary()
-
-    def save(self, name: str, record: BaseModel) -> None:
-        with self.writing(name) as file:
-            file.write(record.model_dump_json(exclude_defaults=True).encode())
-
-    def sources(self) -> list[Source]:
-        names = (name for name in self._names() if name.endswith(_SOURCE_SUFFIX))
-        sources = (Source.model_validate_json(self._read(name)) for name in names)
-        return sorted(sources, key=lambda source: source.uri)
-
-    def add_source(self, source: Source) -> None:
-        # A file a source, so that runs which add sources at once cannot overwrite each other's.
-        name = _source_file(source.uri)
-        with suppress(FileNotFoundError, ValidationError):
-            if Source.model_validate_json(self._read(name)) == source:
-                return
-        self.save(name, source)
-
-    def remove_source(self, uri: str) -> None:
-        (self.path / _source_file(uri)).unlink(missing_ok=True)
-
-    def revision(self) -> str:
-        """A short value that changes whenever a record here does, found without reading any."""
-        digest = xxhash.xxh3_64()
-        for name in sorted(self._names()):
-            if name.endswith(".json"):
-                with suppress(FileNotFoundError):
-                    stat = os.stat(os.path.join(self.path, name))
-                    digest.update(f"{name} {stat.st_ino} {stat.st_size} {stat.st_mtime_ns}".encode())
-        return digest.hexdigest()
-
-    def _names(self) -> list[str]:
-        try:
-            return os.listdir(self.path)
-        except FileNotFoundError:
-            return []
-
-    def _read(self, name: str) -> bytes:
-        with open(os.path.join(self.path, name), "rb", buffering=0) as file:
-            return file.read()
+RESULT_SUFFIX = ".result.json"
 
 
 class Document(Folder):
     """The original, its sources, and for each stage a result record and the files it lists."""
 
-    @property
-    def content_hash(self) -> str:
-        return self.path.name
+    def __init__(self, files: Files, content_hash: str) -> None:
+        super().__init__(files, f"{content_hash[:2]}/{content_hash[2:4]}/{content_hash[4:6]}/{content_hash}")
+        self.content_hash = content_hash
 
     @property
     def is_archived(self) -> bool:
-        return (self.path / ORIGINAL_RECORD).exists()
+        return ORIGINAL_RECORD in self.names()
 
     @cached_property
     def original(self) -> Original:
-        return Original.model_validate_json(self._read(ORIGINAL_RECORD))
+        try:
+            return Original.model_validate_json(self.read(ORIGINAL_RECORD))
+        except ValidationError:
+            raise RunError(f"{self.location(ORIGINAL_RECORD)} is corrupt. Run `pdf-assets verify`.") from None
+
+    @property
+    def ocr_cache(self) -> Cache:
+        return Cache(self._files, self.content_hash)
 
     def results(self) -> Results:
         """By stage. A result whose record is unreadable, or whose files are gone, counts as missing."""
-        return dict(self._whole_results(set(self._names())))
+        names, results = self.names(), {}
+        for name, version in names.items():
+            if name.endswith(RESULT_SUFFIX):
+                with suppress(FileNotFoundError, ValidationError):
+                    result = StageResult.model_validate_json(self.read(name, version))
+                    if all(file in names for file in result.files):
+                        results[name.removesuffix(RESULT_SUFFIX)] = result
+        return results
 
     def save_result(self, stage: str, result: StageResult) -> None:
-        self.save(stage + _RESULT_SUFFIX, result)
+        self.save(stage + RESULT_SUFFIX, result)
 
     def remove_result(self, stage: str) -> None:
-        (self.path / (stage + _RESULT_SUFFIX)).unlink(missing_ok=True)
+        self.remove(stage + RESULT_SUFFIX)
 
-    def _whole_results(self, names: set[str]) -> Iterator[tuple[str, StageResult]]:
-        for name in names:
-            if name.endswith(_RESULT_SUFFIX):
-                with suppress(FileNotFoundError, ValidationError):
-                    result = StageResult.model_validate_json(self._read(name))
-                    if names.issuperset(result.files):
-                        yield name.removesuffix(_RESULT_SUFFIX), result
+    @contextmanager
+    def in_hand(self, check: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Have the document to oneself on this machine. While waiting, `check` may raise to give up."""
+        lock = self._files.scratch.lock(f"work-{self.content_hash[:3]}", check)
+        with lock, self._files.checkout(self._key):
+            yield
 
+    def local(self, name: str) -> Path:
+        """A path at which to read the file, while the document is in hand."""
+        return self._files.local(self._in(name))
 
-def _source_file(uri: str) -> str:
-    return xxhash.xxh3_128_hexdigest(uri.encode()) + _SOURCE_SUFFIX
+    def report_transfers_to(self, tick: Callable[[], None]) -> None:
+        self._files.on_progress = tick
+
+    def flush(self) -> None:
+        self._files.flush(self._key)
+
+    def erase(self) -> None:
+        """The original's record goes first, so that what an interruption leaves is no document."""
+        self.ocr_cache.clear()
+        self.remove(ORIGINAL_RECORD)
+        self._files.remove_folder(self._key)

@@ -36,7 +36,7 @@ class PageArchive:
         if not result.has_output:
             yield lambda _: b""
             return
-        with zipfile.ZipFile(document.path / self.name) as archive:
+        with document.open(self.name) as file, zipfile.ZipFile(file) as archive:
             yield lambda number: b"" if number in result.page_errors else archive.read(self._member(number))
 
     def _member(self, number: int) -> str:
@@ -54,5 +54,5 @@ class PageLines:
         yield lambda _, line: file.writelines((line, b"\n"))
 
     def lines(self, document: Document) -> Iterator[bytes]:
-        with (document.path / self.name).open("rb") as file:
+        with document.open(self.name) as file:
             yield from file

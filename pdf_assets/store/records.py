@@ -1,7 +1,9 @@
 """The JSON records kept beside a document's files."""
 
-from typing import Literal
+import hashlib
+from typing import IO, Literal
 
+import xxhash
 from pydantic import BaseModel, JsonValue
 
 from pdf_assets.errors import Trouble
@@ -20,11 +22,45 @@ class Original(BaseModel, frozen=True):
 
 
 class Source(BaseModel, frozen=True):
-    """A place where a file was found. `error` says why nothing could be archived from there."""
+    """A place where a file was found, and what was said of it. `error` says why nothing was archived."""
 
     name: str
     uri: str
+    url: str | None = None  # Where it is published, even if we read a local copy.
+    is_name_guessed: bool = False  # From a URL, so the server may know better.
+    collection: str | None = None
+    record_number: str | None = None
+    title: str | None = None
+    metadata: dict[str, str] = {}
+    manifest: str | None = None
+    manifest_row: int | None = None
+    repeat: int = 0  # How many earlier rows of the manifest said the same.
+    version: str | None = None  # Changes when the bytes at `uri` do. None if that cannot be told.
+    size_bytes: int | None = None  # As it was listed.
     error: str | None = None
+    can_retry: bool = False  # Another attempt, or other limits, could mend the error.
+
+    @property
+    def id(self) -> str:
+        """Equal for two records of which the later replaces the earlier."""
+        parts = self.collection, self.manifest and (self.record_number or self.title or "row"), self.repeat
+        return xxhash.xxh3_128_hexdigest((self.uri + (repr(parts) if any(parts) else "")).encode())
+
+    @property
+    def sighting(self) -> str | None:
+        """Stands for these very bytes at this place, without naming either."""
+        if self.version is None:
+            return None
+        return xxhash.xxh3_128_hexdigest(f"{self.uri}\0{self.version}".encode())
+
+    def says_more_than(self, other: "Source") -> bool:
+        """Given one of the same `uri` that no manifest listed."""
+        if other.collection:
+            return other.collection == self.collection and bool(self.manifest)
+        return bool(self.collection or self.manifest)
+
+    def failed(self, error: str, *, can_retry: bool = False) -> "Source":
+        return self.model_copy(update={"error": error, "can_retry": can_retry})
 
 
 class StageResult(BaseModel, frozen=True):
@@ -36,12 +72,13 @@ class StageResult(BaseModel, frozen=True):
     attempt: str = ""
     seconds: float = 0
     files: tuple[str, ...] = ()
+    checksums: dict[str, str] = {}  # Of the files that the stage wrote.
     facts: Facts = {}
     error: str | None = None
     page_errors: dict[int, str] = {}
     trouble: Trouble | None = None
     is_lasting: bool = True
-    limits: dict[str, float] = {}  # In force when it went wrong: other limits earn another try.
+    limits: dict[str, float] = {}  # In force when it went wrong: higher limits earn another try.
 
     @property
     def has_output(self) -> bool:
@@ -49,3 +86,19 @@ class StageResult(BaseModel, frozen=True):
 
 
 Results = dict[str, StageResult]
+
+
+def checksum(file: IO[bytes]) -> str:
+    digest = xxhash.xxh3_128()
+    while block := file.read(1 << 18):
+        digest.update(block)
+    return digest.hexdigest()
+
+
+def content_hashes(file: IO[bytes]) -> tuple[str, str]:
+    """SHA-1 and SHA-256."""
+    sha1, sha256 = hashlib.sha1(usedforsecurity=False), hashlib.sha256()
+    while block := file.read(1 << 20):
+        sha1.update(block)
+        sha256.update(block)
+    return sha1.hexdigest(), sha256.hexdigest()

@@ -1,12 +1,16 @@
-"""The store's layout: `aa/bb/cc/<sha1>/` a document, `refused/` for what could not be archived."""
+"""The store's layout: `aa/bb/cc/<sha1>/` a document, and folders for inputs that made none."""
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from contextlib import AbstractContextManager, suppress
 
 from pdf_assets.errors import RunError, UsageError
-from pdf_assets.store.cache import Cache
-from pdf_assets.store.document import ORIGINAL_RECORD, Document, Folder
+from pdf_assets.settings import Settings
+from pdf_assets.store.disk import DiskFiles
+from pdf_assets.store.document import ORIGINAL_RECORD, Document
+from pdf_assets.store.files import Files
+from pdf_assets.store.folder import Folder
+from pdf_assets.store.records import Source
 from pdf_assets.store.scratch import Scratch
 
 FORMAT_VERSION = "1"
@@ -16,37 +20,72 @@ FORMAT_FILE = "pdf-assets-store-format"
 class Store:
     """Opening a store writes nothing; `prepare` it before adding to it."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self.scratch = Scratch(root / "tmp")
-        self.refused = Folder(root / "refused", self.scratch)
-        self.ocr_cache = Cache(root / "ocr-cache", self.scratch)
-        marker = root / FORMAT_FILE
-        if marker.exists() and (version := marker.read_text().strip()) != FORMAT_VERSION:
+    def __init__(self, settings: Settings) -> None:
+        self.scratch = Scratch(settings.work_path, settings.min_free_mb)
+        self._files = _files(settings, self.scratch)
+        self.root = self._files.root
+        self.refused = Folder(self._files, "refused")
+        self.forgotten = Folder(self._files, "forgotten")  # An empty file for each such content hash.
+        self.ignored = Folder(self._files, "ignored")  # An empty file for each sighting of those.
+        self._version = None
+        with suppress(FileNotFoundError):
+            self._version = self._files.read(FORMAT_FILE).decode(errors="replace").strip()
+        if self._version and self._version != FORMAT_VERSION:
             raise RunError(
-                f"{root} is in store format {version}, and this release reads format {FORMAT_VERSION}. "
-                "Upgrade pdf-assets."
+                f"{self.root} is in store format {self._version}, and this release reads format "
+                f"{FORMAT_VERSION}. Upgrade pdf-assets."
             )
 
+    @property
+    def exists(self) -> bool:
+        return self._version is not None
+
     def prepare(self) -> "Store":
-        self.scratch.folder.mkdir(parents=True, exist_ok=True)
-        self.refused.path.mkdir(exist_ok=True)
-        if not (self.root / FORMAT_FILE).exists():
-            with self.scratch.writing(self.root / FORMAT_FILE) as file:
-                file.write(f"{FORMAT_VERSION}\n".encode())
-        self.scratch.sweep()
+        self.scratch.prepare()
+        if not self._version:
+            self._files.write(FORMAT_FILE, f"{FORMAT_VERSION}\n".encode())
+            self._version = FORMAT_VERSION
         return self
 
     def document(self, content_hash: str) -> Document:
         if not is_content_hash(content_hash):
             raise UsageError(f"{content_hash!r} is not a content hash (40 lower-case hex digits).")
-        shards = content_hash[:2], content_hash[2:4], content_hash[4:6]
-        return Document(self.root.joinpath(*shards, content_hash), self.scratch)
+        return Document(self._files, content_hash)
+
+    def archiving(self, content_hash: str) -> AbstractContextManager[None]:
+        """Held while a document is added or forgotten."""
+        return self.scratch.lock(f"archive-{content_hash[:2]}")
+
+    def is_forgotten(self, content_hash: str) -> bool:
+        with suppress(FileNotFoundError):
+            self.forgotten.read(content_hash)
+            return True
+        return False
+
+    def ignore(self, source: Source) -> None:
+        """Spare sensors the download that would tell them again that this is a forgotten document."""
+        if source.sighting:
+            self.ignored.write(source.sighting, b"")
+
+    def forget(self, content_hash: str) -> None:
+        document = self.document(content_hash)
+        with document.in_hand(), self.archiving(content_hash):
+            self.forgotten.write(content_hash, b"")
+            for source in document.sources():
+                self.ignore(source)
+            document.erase()
 
     def content_hashes(self) -> Iterator[str]:
-        for record in self.root.glob(f"??/??/??/*/{ORIGINAL_RECORD}"):
-            yield record.parent.name
+        return self._files.folders_holding(ORIGINAL_RECORD)
 
 
 def is_content_hash(text: str) -> bool:
     return re.fullmatch(r"[0-9a-f]{40}", text) is not None
+
+
+def _files(settings: Settings, scratch: Scratch) -> Files:
+    if not settings.store_url:
+        return DiskFiles(str(settings.work_path), scratch)
+    from pdf_assets.store.s3 import S3Files  # boto3 is slow to load.
+
+    return S3Files(settings.store_url.rstrip("/"), scratch, settings.s3_endpoint_url)

@@ -12,12 +12,12 @@ EVERYTHING = (
 )
 
 
-def test_parallel_ingests_while_the_database_is_open(project):
+def test_four_overlapping_ingests_while_the_database_is_open(project):
     for number in range(12):
-        project.add(f"{number % 3}/{number}.pdf", pdfs.text_pdf(f"Document {number}"))
+        project.add(f"{number % 4}/{number}.pdf", pdfs.text_pdf(f"Document {number}"))
     publish(project.settings())
     with duckdb.connect(project.home / "catalog.duckdb", read_only=True) as analyst:
-        runs = [project.start("pdf-assets", "ingest", f"in/{n}", f"in/{(n + 1) % 3}") for n in range(3)]
+        runs = [project.start("pdf-assets", "ingest", f"in/{n}", f"in/{(n + 1) % 4}") for n in range(4)]
         for run in runs:
             _, stderr = run.communicate()
             assert run.returncode == 0, stderr
@@ -54,7 +54,7 @@ def test_a_document_that_left_the_store_leaves_the_catalogue(project):
     gone = project.add("a.pdf", pdfs.text_pdf("In 1963"))
     project.add("b.pdf", pdfs.text_pdf("Stays"))
     project.process()
-    shutil.rmtree(project.store.document(gone).path)
+    shutil.rmtree(project.path(gone))
     publish(project.settings())
     assert (project.statuses(), project.sql("FROM dates")) == ({"b.pdf": "ok"}, [])
 

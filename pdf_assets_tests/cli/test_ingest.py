@@ -58,6 +58,7 @@ def test_no_ocr_defers_without_failing_or_turning_red(project):
     project.add("empty.pdf", b"")
     assert "1 waiting for OCR" in project.cli("ingest", "--no-ocr", "in", code=3).stdout
     assert project.colours("ocr", scan) == [None]
+    assert project.register("--no-ocr", "in") == []
     project.cli("ingest", "in/scan.pdf")
     assert (project.colours("ocr", scan), project.texts(scan)) == (["MATERIALIZED"], ["Harbour office"])
 

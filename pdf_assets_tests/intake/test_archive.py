@@ -3,7 +3,6 @@ import sys
 
 import pytest
 
-from pdf_assets.intake.archive import archive
 from pdf_assets.intake.folders import walk
 from pdf_assets.store.document import ORIGINAL_RECORD
 from pdf_assets_tests import pdfs
@@ -25,8 +24,7 @@ def test_copies_are_one_document_with_several_sources_and_inputs_stay_as_they_we
     key = project.add("a.pdf", data)
     project.add("sub/b.pdf", data)
     before = (project.inbox / "a.pdf").stat()
-    settings = project.settings()
-    assert [arrival.is_new for arrival in archive(walk([project.inbox], settings), settings)] == [True, False]
+    assert [arrival.is_new for arrival in project.archive()] == [True, False]
     project.process()
     assert project.sql("SELECT content_hash, name FROM sources ORDER BY 2") == [
         (key, "a.pdf"),

@@ -22,7 +22,7 @@ def scan_of(image, dpi=200):
 
 
 def cached(project):
-    return {path: path.stat().st_ino for path in project.store.ocr_cache.folder.rglob("*.json")}
+    return {path: path.stat().st_ino for path in (project.home / "store" / "ocr-cache").rglob("*.json")}
 
 
 @pytest.mark.parametrize("preset", ["fast", "balanced", "best"])

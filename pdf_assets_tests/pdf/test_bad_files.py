@@ -79,7 +79,7 @@ def test_a_broken_index_is_repaired_and_flagged(project):
     project.process()
     assert project.sql("SELECT status, is_repaired, error FROM documents") == [("ok", True, None)]
     assert project.texts(key) == PAGES
-    assert (project.store.document(key).path / "original.pdf").read_bytes() == data
+    assert (project.path(key) / "original.pdf").read_bytes() == data
 
 
 def test_a_file_cut_short_is_damaged_and_keeps_what_arrived(project):

@@ -4,6 +4,7 @@ import errno
 import os
 import signal
 import time
+from pathlib import Path
 
 from pdf_assets.pdf.text import layer_text
 from pdf_assets.stages import STAGES
@@ -20,6 +21,9 @@ def misbehave(order, folder):
     elif order == "crash once" and not (folder / "crashed").exists():
         (folder / "crashed").touch()
         os.kill(os.getpid(), signal.SIGKILL)
+    elif order == "hiccup twice" and len(list(folder.glob("hiccup*"))) < 2:
+        (folder / f"hiccup{time.time()}").touch()
+        raise ConnectionResetError
     elif order == "hang":
         time.sleep(1000)
     elif order == "grow":
@@ -33,13 +37,13 @@ def misbehave(order, folder):
 
 class FaultyThumbnails(Thumbnails):
     def process(self, page):
-        misbehave(layer_text(page), self.job.document.path)
+        misbehave(layer_text(page), Path(self.job.document.location()))
         return super().process(page)
 
 
 class FaultyRawPdf(RawPdf):
     def run(self):
-        misbehave(self.job.document.original.name, self.job.document.path)
+        misbehave(self.job.document.original.name, Path(self.job.document.location()))
         return super().run()
 
 

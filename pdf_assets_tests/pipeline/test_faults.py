@@ -48,7 +48,7 @@ def test_a_page_that_never_finishes_rendering(project):
 
 
 def test_trouble_while_opening_is_the_documents_status(project):
-    for order in ("crash", "hang", "grow", "crash once", "fine"):
+    for order in ("crash", "hang", "grow", "crash once", "hiccup twice", "fine"):
         project.add(order, pdfs.text_pdf(order))
     project.process(graph=graph_with(FaultyRawPdf), **LIMITS)
     assert project.statuses() == {
@@ -56,6 +56,7 @@ def test_trouble_while_opening_is_the_documents_status(project):
         "hang": "timeout",
         "grow": "too_large",
         "crash once": "ok",
+        "hiccup twice": "ok",
         "fine": "ok",
     }
 

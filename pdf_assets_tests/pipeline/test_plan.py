@@ -72,7 +72,7 @@ def test_missing_language_data_fails_only_ocr_and_not_for_good(project, tmp_path
 def test_a_deleted_file_or_a_torn_record_is_made_again(project):
     key = project.add("a.pdf", pdfs.text_pdf("Text"))
     project.process()
-    folder = project.store.document(key).path
+    folder = project.path(key)
     (folder / "thumbnails.zip").unlink()
     (folder / "dates.result.json").write_bytes(b"")
     assert project.process() == {"thumbnails", "dates"}

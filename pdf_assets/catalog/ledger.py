@@ -1,0 +1,39 @@
+"""Which places have been read already, so that what has not changed there is not fetched or hashed again.
+
+It is only a shortcut: without it, everything is read and found to be a duplicate.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+import duckdb
+
+from pdf_assets.catalog.connection import connect
+from pdf_assets.errors import UsageError
+from pdf_assets.settings import Settings
+
+
+def held(settings: Settings) -> dict[str, str]:
+    """The content hash for each sighting."""
+    query = "SELECT sighting, content_hash FROM internal.sightings WHERE content_hash IS NOT NULL"
+    return dict(_ask(settings, query))
+
+
+def settled(settings: Settings, stages: Collection[str]) -> set[str]:
+    """The sightings that were refused for good, or whose document has been through these stages."""
+    query = """
+        SELECT sighting FROM internal.sightings WHERE content_hash IS NULL OR content_hash IN (
+            SELECT content_hash FROM stage_results
+            WHERE list_contains($1, stage) AND status != 'deferred' AND is_lasting IS NOT false
+            GROUP BY ALL HAVING count(*) = len($1)
+        )
+    """
+    return {sighting for (sighting,) in _ask(settings, query, list(stages))}
+
+
+def _ask(settings: Settings, query: str, *parameters: object) -> list[Any]:
+    try:
+        with connect(settings.catalog_path) as catalog:
+            return catalog.execute(query, parameters).fetchall()
+    except (UsageError, duckdb.Error):
+        return []

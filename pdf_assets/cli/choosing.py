@@ -1,0 +1,60 @@
+"""From the ways in which a user can name documents to their content hashes."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from pdf_assets.catalog.publish import open_catalog
+from pdf_assets.catalog.queries import failed_documents, find_document
+from pdf_assets.errors import UsageError
+from pdf_assets.intake.folders import file_version, local_path, printable
+from pdf_assets.intake.urls import is_url, url_source
+from pdf_assets.settings import Settings
+from pdf_assets.store.records import Source
+from pdf_assets.store.store import Store, is_content_hash
+
+
+def named_hashes(settings: Settings, names: Sequence[str]) -> list[str]:
+    """Each is a path, a URL, a file name or the start of a hash. A whole hash needs no catalogue."""
+    store, hashes = Store(settings), []
+    for name in names:
+        if is_content_hash(name) and store.document(name).names():
+            hashes.append(name)
+            continue
+        uri = name if is_url(name) else Path(os.path.abspath(name)).as_uri()
+        with open_catalog(settings) as catalog:
+            hashes.append(find_document(catalog, printable(name), uri)["content_hash"])
+    return hashes
+
+
+def listed_hashes(settings: Settings, file: IO[str]) -> list[str]:
+    """The last hash of each line, which is where `status` puts it."""
+    store, hashes = Store(settings), []
+    # Without its zero bytes, the UTF-16 that PowerShell writes is as good as ASCII for this.
+    for number, line in enumerate(file.read().replace("\0", "").lower().splitlines(), start=1):
+        if found := re.findall(r"(?<![0-9a-f])[0-9a-f]{40}(?![0-9a-f])", line):
+            if not store.document(found[-1]).is_archived:
+                raise UsageError(f"{file.name}, line {number}: {found[-1]} is not in {store.root}.")
+            hashes.append(found[-1])
+        elif re.fullmatch(r"\s*[0-9a-f]{6,}\s*", line):
+            raise UsageError(f"{file.name}, line {number}: a content hash has 40 digits.")
+    if not hashes:
+        raise UsageError(f"{file.name} has no content hash in it.")
+    return hashes
+
+
+def failed_inputs(settings: Settings, collection: str | None) -> tuple[list[Source], list[str]]:
+    """The refused sources that could now be archived, and the documents with a failed stage."""
+    with open_catalog(settings) as catalog:
+        hashes = failed_documents(catalog, collection)
+    refused = (
+        s for s in Store(settings).refused.sources() if s.can_retry and collection in (None, s.collection)
+    )
+    return [_afresh(source) for source in refused], hashes
+
+
+def _afresh(source: Source) -> Source:
+    version = file_version(path) if (path := local_path(source)) else url_source(source.uri).version
+    return source.model_copy(update={"error": None, "can_retry": False, "version": version})

@@ -1,0 +1,77 @@
+"""Say what was understood of an ingest's inputs."""
+
+import shutil
+
+from pdf_assets.catalog import ledger
+from pdf_assets.cli.output import label, print_records, say, say_some
+from pdf_assets.intake.folders import local_path
+from pdf_assets.intake.request import Listing
+from pdf_assets.settings import MEGABYTE, Settings
+from pdf_assets.store.records import Source
+
+_SAMPLE_ROWS = 5
+_GROWTH = 4, 16  # The store's size over the input's: for scans, and for born-digital PDFs.
+_ASSUMED_BYTES = 2 * MEGABYTE
+
+
+def describe(listing: Listing, settings: Settings, *, can_download: bool) -> None:
+    _describe_manifest(listing)
+    held, places = ledger.held(settings), {s.uri: s for s in listing.sources if not s.error}
+    new = [source for source in places.values() if source.sighting not in held]
+    remote = [source for source in new if not local_path(source)]
+    barred = [source for source in remote if source.manifest and not can_download]
+    broken = [f"{label(source)}: {source.error}" for source in listing.sources if source.error]
+    bad = broken + [f"{label(source)}: No local file matches it." for source in barred]
+    say(
+        f"{len(listing.sources):,} inputs: {len(new) - len(remote):,} local files to read, "
+        f"{len(remote) - len(barred):,} to download, {len(places) - len(new):,} archived before, "
+        f"{len(listing.sources) - len(places) - len(broken):,} that share another's file, "
+        f"{len(bad):,} that would be refused."
+    )
+    say_some(bad)
+    list_unlisted(listing)
+    barred_uris = {source.uri for source in barred}
+    say(_estimate([source for source in new if source.uri not in barred_uris], settings))
+    say("Nothing was downloaded or written.")
+
+
+def list_unlisted(listing: Listing, *, err: bool = False) -> None:
+    if listing.unlisted:
+        say(f"{len(listing.unlisted):,} files match no row, and are taken without a record:", err=err)
+        say_some([label(source) for source in listing.unlisted], err=err)
+
+
+def _describe_manifest(listing: Listing) -> None:
+    if not (manifest := listing.manifest):
+        return
+    say(f"{manifest.path.name}: {len(manifest.records):,} rows.")
+    for role, header in manifest.columns.items():
+        say(f"  {role.replace('_', ' '):<15}{header}")
+    if manifest.other_columns:
+        say(f"  {'metadata':<15}{', '.join(manifest.other_columns)}")
+    say()
+    rows = (source for source in listing.sources[:_SAMPLE_ROWS] if source.manifest)
+    print_records(
+        [{"row": s.manifest_row, "record": s.record_number, "title": s.title, "from": s.uri} for s in rows]
+    )
+    say()
+
+
+def _estimate(sources: list[Source], settings: Settings) -> str:
+    sizes = [source.size_bytes for source in sources if source.size_bytes is not None]
+    unknown, typical = len(sources) - len(sizes), sum(sizes) / len(sizes) if sizes else _ASSUMED_BYTES
+    total = sum(sizes) + unknown * typical
+    guess = f", counting {unknown:,} downloads of unknown size as {_size(typical)} each" if unknown else ""
+    existing = next(folder for folder in (settings.home, *settings.home.parents) if folder.exists())
+    room = (
+        f"in {settings.store_url}"
+        if settings.store_url
+        else f"of the {_size(shutil.disk_usage(existing).free)} free"
+    )
+    low, high = (_size(total * growth) for growth in _GROWTH)
+    need = f"The store needs {low} (scans) to {high} (born-digital) {room}."
+    return f"Disk: {_size(total)} of input{guess}. {need}"
+
+
+def _size(size_bytes: float) -> str:
+    return f"{size_bytes / 1e9:,.1f} GB" if size_bytes >= 1e9 else f"{size_bytes / 1e6:,.1f} MB"

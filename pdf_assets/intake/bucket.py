@@ -1,0 +1,55 @@
+"""List and read the objects under a prefix of an S3 bucket."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pdf_assets.errors import DocumentError, OutageError
+from pdf_assets.intake.fetch import BusyError, Remote
+from pdf_assets.intake.folders import is_litter
+from pdf_assets.settings import MEGABYTE, Settings
+from pdf_assets.store.records import Source
+from pdf_assets.store.s3_client import AccessError, Client, S3Address, list_objects, s3_client, s3_errors
+
+__all__ = ["bucket_sources", "open_object", "s3_client"]
+
+
+def bucket_sources(client: Client, url: str, settings: Settings, after: str = "") -> Iterator[Source]:
+    """The object of this key, and those in the folder of this name, in key order from the URI `after` on."""
+    prefix = S3Address.parse(url)
+    folder = prefix.key.rstrip("/") + "/" if prefix.key else ""
+    own = (settings.store_url or "").rstrip("/") + "/"
+    start = {"StartAfter": S3Address.parse(after).key} if after else {}
+    for item in list_objects(client, prefix, **start):
+        key = item["Key"]
+        uri, is_inside = str(S3Address(prefix.bucket, key)), key.startswith(folder)
+        is_folder_marker = key.endswith("/") and not item["Size"]
+        if is_folder_marker or uri.startswith(own):
+            continue
+        if key == prefix.key or (is_inside and not any(map(is_litter, key[len(folder) :].split("/")))):
+            name = key.rstrip("/").rpartition("/")[2]
+            yield Source(
+                name=name, uri=uri, size_bytes=item["Size"], version=_version(item["ETag"], item["Size"])
+            )
+
+
+@contextmanager
+def open_object(client: Client, uri: str) -> Iterator[Remote]:
+    address = S3Address.parse(uri)
+    try:
+        with s3_errors(address):
+            reply = client.get_object(**address.arguments)
+            with reply["Body"]:
+                # The reply's version, not the listing's: the key may have been overwritten in between.
+                size = reply["ContentLength"]
+                yield Remote(reply["Body"].iter_chunks(MEGABYTE), size, _version(reply["ETag"], size))
+    except FileNotFoundError:
+        raise DocumentError("It is not in the bucket, or no longer.", is_lasting=False) from None
+    except AccessError as error:
+        raise DocumentError(str(error)) from None
+    except OutageError as error:
+        next(list_objects(client, address), None)  # Breaks the run unless this key alone is at fault.
+        raise BusyError(str(error)) from None
+
+
+def _version(etag: str, size: int) -> str:
+    return " ".join([etag.strip('"'), str(size)])

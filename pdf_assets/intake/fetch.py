@@ -1,0 +1,106 @@
+"""Bring a file from the web or a bucket to this machine, within the limits and despite passing faults."""
+
+import threading
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pdf_assets.errors import DocumentError
+from pdf_assets.intake.identify import refuse_too_large
+from pdf_assets.settings import MEGABYTE, Settings
+from pdf_assets.store.records import Source
+from pdf_assets.store.scratch import Scratch
+
+if TYPE_CHECKING:
+    from pdf_assets.intake.web import Web
+
+_MAX_WAIT_SECONDS = 120
+_ROOM_EVERY_BYTES = 32 * MEGABYTE
+
+
+class Remote(NamedTuple):
+    """A file that is about to be read."""
+
+    chunks: Iterable[bytes]
+    size_bytes: int  # 0 if it is not known.
+    version: str
+    name: str | None = None
+
+
+class BusyError(DocumentError):
+    """A passing fault. The server may have said how long to wait."""
+
+    def __init__(self, message: str, wait_seconds: float = 0) -> None:
+        super().__init__(message, is_lasting=False)
+        self.wait_seconds = wait_seconds
+
+
+class StoppedError(Exception):
+    """The user asked to stop."""
+
+
+class Fetcher:
+    """`s3` is a boto3 client, by default one made from the settings."""
+
+    def __init__(
+        self, settings: Settings, stop: threading.Event, s3: Any = None, *, can_download: bool = True
+    ) -> None:
+        self.stop = stop
+        self._settings = settings
+        self._s3 = s3
+        self._can_download = can_download
+        self._lock = threading.Lock()
+
+    def check(self) -> None:
+        if self.stop.is_set():
+            raise StoppedError
+
+    def fetch(self, source: Source, draft: Path, scratch: Scratch) -> tuple[str, str | None]:
+        """Write the file to `draft`, and return its version and any name that the server gave it."""
+        if source.manifest and not self._can_download:
+            raise DocumentError("No local file matches it, and --no-download was given.", "unsupported")
+        for failures in count(1):
+            try:
+                with self._open(source.uri) as remote:
+                    self._save(remote, draft, scratch)
+                    return remote.version, remote.name
+            except BusyError as error:
+                if failures > self._settings.retries:
+                    raise
+                wait = max(
+                    self._settings.back_off_seconds(failures), min(error.wait_seconds, _MAX_WAIT_SECONDS)
+                )
+            self.stop.wait(wait)
+            self.check()
+        raise AssertionError
+
+    def _open(self, uri: str) -> AbstractContextManager[Remote]:
+        # boto3 and requests are loaded only by an ingest that needs them.
+        if uri.startswith("s3://"):
+            from pdf_assets.intake.bucket import open_object, s3_client
+
+            return open_object(self._s3 or s3_client(self._settings.s3_endpoint_url), uri)
+        with self._lock:
+            return self._web.open(uri)
+
+    @cached_property
+    def _web(self) -> "Web":
+        from pdf_assets.intake.web import Web
+
+        return Web(self._settings)
+
+    def _save(self, remote: Remote, draft: Path, scratch: Scratch) -> None:
+        refuse_too_large(remote.size_bytes, self._settings.max_file_mb)
+        scratch.require_room(remote.size_bytes)
+        with draft.open("wb") as file:
+            next_look = _ROOM_EVERY_BYTES
+            for chunk in remote.chunks:
+                self.check()
+                file.write(chunk)
+                refuse_too_large(file.tell(), self._settings.max_file_mb, "over ")
+                if file.tell() > next_look:
+                    scratch.require_room()
+                    next_look += _ROOM_EVERY_BYTES

@@ -1,0 +1,1 @@
+"""Manifests: spreadsheets with a row for each record, which say where its file is."""

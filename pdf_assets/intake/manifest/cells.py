@@ -1,0 +1,135 @@
+"""A manifest's file as numbered rows of text, whichever way it was saved."""
+
+import csv
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import charset_normalizer
+
+from pdf_assets.errors import UsageError
+from pdf_assets.settings import MEGABYTE
+
+HEADER_WITHIN_ROWS = 30
+_MAX_BYTES = 500 * MEGABYTE
+_HYPERLINK = re.compile(r'=\s*HYPERLINK\(\s*"([^"]+)"\s*[,;)]', re.IGNORECASE)
+
+
+class Cell(NamedTuple):
+    text: str = ""
+    link: str = ""
+
+
+class Row(NamedTuple):
+    number: int  # As a spreadsheet shows it.
+    cells: Sequence[Cell]
+    error: str | None = None
+    is_from_workbook: bool = False  # Its cells cannot have slipped into other columns.
+
+
+def read_rows(path: Path, score: Callable[[Row], int]) -> list[Row]:
+    """The rows that are not blank. `score` says how much a row looks like the header."""
+    with path.open("rb") as file:
+        data = file.read(_MAX_BYTES + 1)
+    _refuse_too_large(path, len(data))
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise UsageError(f"{path} is an old or password-protected Excel file. Save it as XLSX or CSV.")
+    rows = _workbook_rows(path, data) if data.startswith(b"PK\3\4") else _text_rows(path, data, score)
+    return [row for row in rows if row.error or any(any(cell) for cell in row.cells)]
+
+
+def _refuse_too_large(path: Path, size_bytes: int) -> None:
+    if size_bytes > _MAX_BYTES:
+        raise UsageError(f"{path} holds over {_MAX_BYTES // MEGABYTE} MB. Split it into several manifests.")
+
+
+def _text_rows(path: Path, data: bytes, score: Callable[[Row], int]) -> Iterator[Row]:
+    decoded = charset_normalizer.from_bytes(
+        data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
+    ).best()
+    if decoded is None:
+        raise UsageError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
+    lines = list(io.StringIO(str(decoded), newline=""))
+
+    def best_header(delimiter: str) -> int:
+        return max(map(score, islice(_records(lines, delimiter), HEADER_WITHIN_ROWS)), default=0)
+
+    # In a tie the first wins: a plain list of URLs has commas, and no tabs.
+    return _records(lines, max("\t,;|", key=best_header))
+
+
+def _records(lines: list[str], delimiter: str) -> Iterator[Row]:
+    """A quote that is never closed costs its own line, not all that follow."""
+    start = number = 0
+    while start < len(lines):
+        number += 1
+        rest = (lines[index] for index in range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=True)
+        try:
+            yield Row(number, [Cell(text.strip()) for text in next(reader)])
+            start += reader.line_num
+        except csv.Error:
+            yield _lone_line(number, lines[start], delimiter)
+            start += 1
+
+
+def _lone_line(number: int, line: str, delimiter: str) -> Row:
+    if delimiter in "\t|":  # Such files often quote nothing.
+        return Row(number, [Cell(text.strip()) for text in line.split(delimiter)])
+    if line.count('"') % 2 or len(line) > csv.field_size_limit():
+        return Row(number, [], "A quotation mark is not closed, or a cell is too long.")
+    texts = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return Row(number, [Cell(text.strip()) for text in texts])
+
+
+def _workbook_rows(path: Path, data: bytes) -> Iterator[Row]:
+    import openpyxl
+
+    try:
+        _refuse_too_large(
+            path, sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
+        )
+        with warnings.catch_warnings(action="ignore"):  # Of styles and extensions, which we do not read.
+            values = _filled(openpyxl.load_workbook(io.BytesIO(data), data_only=True))
+            formulas = _filled(openpyxl.load_workbook(io.BytesIO(data))) if _has_link_formulas(data) else {}
+    except UsageError:
+        raise
+    except Exception as error:
+        raise UsageError(f"{path} cannot be read as XLSX ({error}). Save it as XLSX or CSV.") from None
+    rows: dict[int, list[Cell]] = {}
+    for (number, column), cell in sorted((formulas | values).items()):
+        formula = (
+            _HYPERLINK.match(str(formulas[number, column].value)) if (number, column) in formulas else None
+        )
+        link = (cell.hyperlink and cell.hyperlink.target) or (formula and formula[1]) or ""
+        cells = rows.setdefault(number, [])
+        cells += [Cell()] * (column - len(cells) - 1)
+        cells.append(Cell(_shown(cell) if (number, column) in values else "", link.strip()))
+    return (Row(number, cells, is_from_workbook=True) for number, cells in rows.items())
+
+
+def _has_link_formulas(data: bytes) -> bool:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    return any(b"HYPERLINK(" in archive.read(name) for name in archive.namelist() if "/worksheets/" in name)
+
+
+def _filled(workbook: Any) -> dict[tuple[int, int], Any]:
+    sheet = next(sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible")
+    # Not `iter_rows`, which makes every cell up to the last that was ever formatted.
+    return {place: cell for place, cell in sheet._cells.items() if cell.value is not None or cell.hyperlink}
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, int | float) and not isinstance(value, bool) and value == int(value):
+        # A record number such as 00042 is often a number, shown with its zeros.
+        return str(int(value)).zfill(len(cell.number_format) if set(cell.number_format) == {"0"} else 0)
+    return "" if value is None else str(value).strip()

@@ -1,0 +1,126 @@
+"""The hot folder. It is the only input that is ever emptied."""
+
+import os
+import re
+import shutil
+import stat
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import psutil
+
+from pdf_assets.errors import RunError, UsageError
+from pdf_assets.intake.archive import Arrival
+from pdf_assets.intake.folders import file_source, file_version, local_path, walk
+from pdf_assets.pipeline.plan import Plan
+from pdf_assets.settings import Settings
+from pdf_assets.store.disk import flush
+from pdf_assets.store.records import Source
+from pdf_assets.store.store import Store
+
+_UNFINISHED_NAME = re.compile(r".*\.(part|partial|filepart|crdownload|tmp)", re.IGNORECASE)
+_SHARDED_NAME = re.compile(r"[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{36}")
+# A writer on another machine cannot be seen, so a file that looks cut short gets this many quiet times.
+_PATIENCE = 6
+_TAIL_BYTES = 2048
+_NAME_BYTES = 200
+
+
+class Spool:
+    def __init__(self, settings: Settings) -> None:
+        if not settings.spool:
+            raise UsageError("No spool is set. Name its folder in PDF_ASSETS_SPOOL or pdf-assets.toml.")
+        self.folder, self._settings = settings.spool, settings
+        for precious in (settings.home, settings.dagster_home, Path.cwd()):
+            if precious.is_relative_to(self.folder):
+                raise UsageError(f"The spool {self.folder} would be emptied, and it holds {precious}.")
+        if self.folder.is_relative_to(settings.work_path) or self.folder == settings.spool_failures_path:
+            raise UsageError(f"The spool {self.folder} must be a folder of its own.")
+
+    def files(self) -> Iterator[Path]:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise RunError(f"The spool {self.folder} cannot be made: {error.strerror}.") from None
+        return walk([self.folder], self._settings, follows_links=False)
+
+    def ready(self) -> Iterator[Source]:
+        """The files that no one is writing any more."""
+        in_use = _open_for_writing(self.folder)
+        for path in self.files():
+            if not _UNFINISHED_NAME.fullmatch(path.name) and path not in in_use and self._is_quiet(path):
+                source, relative = file_source(path), path.relative_to(self.folder).as_posix()
+                if _SHARDED_NAME.fullmatch(relative):
+                    source = source.model_copy(update={"name": relative.replace("/", "")})
+                yield source
+
+    def clear(self, arrivals: Iterable[Arrival], plan: Plan) -> None:
+        """Remove the files that are done, and move those that never will be. The others stay."""
+        store, in_use = Store(self._settings), _open_for_writing(self.folder)
+        for source, content_hash, _ in arrivals:
+            if not (path := local_path(source)) or not path.is_relative_to(self.folder) or path in in_use:
+                continue
+            cause = source.error
+            if content_hash:
+                document = store.document(content_hash)
+                if not plan.is_settled(results := document.results()):
+                    continue
+                document.flush()
+                cause = plan.first_error(results)
+            # A file that was replaced or added to meanwhile is a new input.
+            if source.version and file_version(path) == source.version:
+                self._move_to_failures(path, cause) if cause else path.unlink(missing_ok=True)
+        self._remove_empty_folders()
+
+    def _is_quiet(self, path: Path) -> bool:
+        try:
+            found = path.lstat()
+        except OSError:
+            return False
+        # Not the modification time, which copying programs set to the original's.
+        quiet, wanted = time.time() - found.st_ctime, self._settings.spool_quiet_seconds
+        if quiet < wanted or quiet >= _PATIENCE * wanted or not stat.S_ISREG(found.st_mode):
+            return quiet >= wanted
+        return not _looks_cut_short(path, found.st_size)
+
+    def _move_to_failures(self, path: Path, cause: str) -> None:
+        folder = self._settings.spool_failures_path / path.parent.relative_to(self.folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        name = os.fsdecode(os.fsencode(path.name)[-_NAME_BYTES:])
+        candidates = (folder / (f"{n}-{name}" if n > 1 else name) for n in count(1))
+        destination = next(file for file in candidates if not os.path.lexists(file))
+        Path(f"{destination}.error.txt").write_text(f"{cause}\n", "utf-8")
+        shutil.move(path, destination, copy_function=_copy_durably)
+
+    def _remove_empty_folders(self) -> None:
+        """Not one that was touched lately, into which someone may be about to write."""
+        before = time.time() - _PATIENCE * max(10, self._settings.spool_quiet_seconds)
+        for folder, _, files in os.walk(self.folder, topdown=False):
+            with suppress(OSError):
+                if not files and folder != str(self.folder) and os.stat(folder).st_ctime < before:
+                    os.rmdir(folder)
+
+
+def _open_for_writing(folder: Path) -> set[Path]:
+    """As far as this user may see. macOS does not tell the mode, so there any open file counts."""
+    files = (
+        file for process in psutil.process_iter(["open_files"]) for file in process.info["open_files"] or ()
+    )
+    paths = (Path(file.path) for file in files if getattr(file, "mode", "w") != "r")
+    return {path for path in paths if path.is_relative_to(folder)}
+
+
+def _looks_cut_short(path: Path, size: int) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        is_pdf = file.read(5) == b"%PDF-"
+        file.seek(max(0, size - _TAIL_BYTES))
+        return not size or (is_pdf and b"%%EOF" not in file.read(_TAIL_BYTES))
+    return False
+
+
+def _copy_durably(path: str, destination: str) -> None:
+    shutil.copy2(path, destination)
+    flush(Path(destination))

@@ -1,0 +1,87 @@
+"""Download from the web."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from email.message import Message
+from importlib.metadata import version
+from pathlib import PureWindowsPath
+
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3.exceptions import HTTPError
+
+from pdf_assets.errors import DocumentError
+from pdf_assets.intake.fetch import BusyError, Remote
+from pdf_assets.intake.urls import WEB_VERSION
+from pdf_assets.settings import Settings
+
+_PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
+_CHUNK_BYTES = 1 << 16
+_HOSTS_REMEMBERED = 1000
+_LOST_CONNECTION = (requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError)
+
+
+class Web:
+    def __init__(self, settings: Settings) -> None:
+        self._seconds = settings.download_seconds
+        self._session = requests.Session()
+        self._session.headers["User-Agent"] = f"pdf-assets/{version('pdf-assets')}"
+        # A pool that blocks is the limit for each host, also for one that a redirect leads to.
+        adapter = HTTPAdapter(_HOSTS_REMEMBERED, settings.downloads_per_host, pool_block=True)
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, adapter)
+
+    @contextmanager
+    def open(self, url: str) -> Iterator[Remote]:
+        try:
+            with self._session.get(url, stream=True, timeout=self._seconds) as response:
+                _require_success(response)
+                size = response.headers.get("Content-Length", "")
+                yield Remote(
+                    self._chunks(response), int(size) if size.isdecimal() else 0, WEB_VERSION, _name(response)
+                )
+        except requests.exceptions.SSLError as error:
+            raise DocumentError(f"The download failed: {_root_cause(error)}.") from None
+        except _LOST_CONNECTION as error:
+            raise BusyError(f"The download failed: {_root_cause(error)}.") from None
+        except (requests.RequestException, ValueError) as error:
+            raise DocumentError(f"The download failed: {error}") from None
+
+    def _chunks(self, response: requests.Response) -> Iterator[bytes]:
+        """A server that trickles is given up as one that is silent is. `read1` returns what has come."""
+        since, size = time.monotonic(), 0
+        while chunk := _read(response):
+            yield chunk
+            if (size := size + len(chunk)) >= _CHUNK_BYTES:
+                since, size = time.monotonic(), 0
+            elif time.monotonic() - since > self._seconds:
+                raise BusyError(f"The download stalled for {self._seconds:g} s (download_seconds).")
+
+
+def _read(response: requests.Response) -> bytes:
+    try:
+        return response.raw.read1(_CHUNK_BYTES, decode_content=True)
+    except HTTPError as error:
+        raise BusyError(f"The download broke off: {_root_cause(error)}.") from None
+
+
+def _require_success(response: requests.Response) -> None:
+    message = f"The server answered {response.status_code} {response.reason}".strip() + "."
+    if response.status_code in _PASSING_STATUSES:
+        wait = response.headers.get("Retry-After", "")
+        raise BusyError(message, int(wait) if wait.isdecimal() else 0)
+    if response.status_code not in (200, 203):
+        raise DocumentError(message)
+
+
+def _name(response: requests.Response) -> str | None:
+    header = Message()
+    header["Content-Disposition"] = response.headers.get("Content-Disposition", "")
+    return PureWindowsPath(header.get_filename("")).name or None
+
+
+def _root_cause(error: BaseException) -> str:
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return str(getattr(error, "strerror", None) or error).rstrip(".")

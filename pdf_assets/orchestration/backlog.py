@@ -1,0 +1,30 @@
+"""Register documents, and find which of them a run has anything to do for."""
+
+from collections.abc import Iterator, Sequence
+
+import dagster as dg
+
+from pdf_assets.orchestration import partitions
+from pdf_assets.pipeline.plan import Plan
+from pdf_assets.store.store import Store
+
+
+class Backlog:
+    """Of some documents, those with work due, or with results of which Dagster has not heard."""
+
+    def __init__(self, instance: dg.DagsterInstance, plan: Plan, content_hashes: Sequence[str]) -> None:
+        store, given = Store(plan.settings).prepare(), set(content_hashes)
+        with store.scratch.lock("register"):
+            self._all_keys = partitions.register(instance, content_hashes)
+        reported = {name: instance.get_materialized_partitions(dg.AssetKey(name)) for name in plan.selected}
+
+        def is_outstanding(key: str) -> bool:
+            results = store.document(key).results()
+            return plan.has_work(results) or any(
+                results[name].has_output and key not in keys for name, keys in reported.items()
+            )
+
+        self.content_hashes = [key for key in self._all_keys if key in given and is_outstanding(key)]
+
+    def ranges(self) -> Iterator[tuple[str, str]]:
+        return partitions.contiguous_ranges(self._all_keys, self.content_hashes)

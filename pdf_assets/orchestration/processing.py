@@ -1,0 +1,86 @@
+"""The body of every step that processes documents: work, report to Dagster, and publish as it goes."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import dagster as dg
+
+from pdf_assets.catalog.publish import publish
+from pdf_assets.catalog.queries import row_counts
+from pdf_assets.errors import OutageError, RunError, UsageError
+from pdf_assets.orchestration import events
+from pdf_assets.orchestration.internals import log_materializations
+from pdf_assets.orchestration.owners import claim
+from pdf_assets.pipeline.batch import Batch
+from pdf_assets.pipeline.meter import Meter
+from pdf_assets.pipeline.plan import Plan
+from pdf_assets.settings import Settings
+from pdf_assets.store.document import Document
+
+CATALOG = "catalog"
+
+_COLLECT_SECONDS = 0.2
+_REPORT_SECONDS = 2
+_PUBLISH_SECONDS = 15
+_WORK_TO_PUBLISHING = 30  # Publishing copies the catalogue, so a large one is published less often.
+_STEP_TO_DOCUMENT_WAIT = 5
+
+
+def retry_policy(settings: Settings) -> dg.RetryPolicy:
+    """A step that is run again goes on where it was, since what is finished is current."""
+    delay = _STEP_TO_DOCUMENT_WAIT * settings.retry_seconds
+    return dg.RetryPolicy(settings.retries, delay, dg.Backoff.EXPONENTIAL)
+
+
+@contextmanager
+def attempt(context: dg.OpExecutionContext) -> Iterator[None]:
+    """Around a step's body. Only what may pass is left to the retry policy."""
+    claim(context.instance, context.run)
+    try:
+        yield
+    except OutageError:
+        raise
+    except (RunError, UsageError) as error:
+        raise dg.Failure(str(error), allow_retries=False) from None
+    except (dg.DagsterExecutionInterruptedError, KeyboardInterrupt):
+        raise dg.Failure("The run was stopped.", allow_retries=False) from None
+
+
+def process(
+    context: dg.OpExecutionContext, plan: Plan, documents: Sequence[Document], meter: Meter
+) -> Iterator[dg.DagsterEvent]:
+    """The events are stored already. An asset's step yields them so that the run's result lists them."""
+    unpublished: list[str] = []
+    report_at, publish_at = time.monotonic() + _REPORT_SECONDS, time.monotonic() + _PUBLISH_SECONDS
+    with Batch(plan, documents, meter) as batch:
+        try:
+            while batch.wait(_COLLECT_SECONDS) and not meter.stop.is_set():
+                if time.monotonic() > report_at:
+                    finished = batch.collect()
+                    unpublished += [item.document.content_hash for item in finished]
+                    yield from events.report(context, plan, finished)
+                    report_at = time.monotonic() + _REPORT_SECONDS
+                if unpublished and (started := time.monotonic()) > publish_at:
+                    publish(plan.settings, unpublished)
+                    unpublished.clear()
+                    now = time.monotonic()
+                    publish_at = now + max(_PUBLISH_SECONDS, _WORK_TO_PUBLISHING * (now - started))
+        finally:
+            # However the step ends, what is finished reaches Dagster and the catalogue.
+            batch.stop()
+            last = events.report(context, plan, batch.collect())
+            publish(plan.settings, (document.content_hash for document in documents))
+    yield from last
+    if dg.AssetKey(CATALOG) not in context.job_def.asset_layer.selected_asset_keys:
+        metadata = catalog_metadata(plan.settings)
+        yield from log_materializations(context, [dg.AssetMaterialization(CATALOG, metadata=metadata)])
+    if meter.stop.is_set():
+        # A run that fails while it is being cancelled ends as cancelled, so nothing turns red.
+        context.instance.report_run_canceling(context.run, "Interrupted from the keyboard.")
+        raise dg.DagsterExecutionInterruptedError
+
+
+def catalog_metadata(settings: Settings) -> dict[str, Any]:
+    return {"path": dg.MetadataValue.path(settings.catalog_path), **row_counts(settings.catalog_path)}

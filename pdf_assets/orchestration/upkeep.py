@@ -1,0 +1,56 @@
+"""Make Dagster's records follow the store, without processing anything."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import dagster as dg
+
+from pdf_assets.orchestration import events, partitions
+from pdf_assets.orchestration.instance import open_instance
+from pdf_assets.orchestration.internals import erase_partition_events
+from pdf_assets.orchestration.runs import QUIET, raise_if_broken
+from pdf_assets.pipeline.batch import Finished
+from pdf_assets.pipeline.plan import Plan
+from pdf_assets.settings import Settings
+from pdf_assets.store.store import Store
+
+_AT_ONCE = 500
+_FAILED_STEP = "mark_failed_documents"
+
+
+def restore_partitions(plan: Plan, content_hashes: Sequence[str]) -> None:
+    """Register the documents, and report the results that Dagster lacks, red ones too."""
+    store = Store(plan.settings)
+
+    @dg.op
+    def report_stored_results(context: dg.OpExecutionContext) -> bool:
+        instance, remaining, has_failures = context.instance, iter(content_hashes), False
+        reported = {s.name: instance.get_materialized_partitions(dg.AssetKey(s.name)) for s in plan.stages}
+        while documents := [store.document(key) for key in islice(remaining, _AT_ONCE)]:
+            stored = [Finished(document, document.results()) for document in documents]
+            events.report(context, plan, stored, reported)
+            has_failures |= any(r.status == "failed" for _, results in stored for r in results.values())
+        return has_failures
+
+    @dg.op(name=_FAILED_STEP)
+    def mark_failed_documents(has_failures: bool) -> None:
+        if has_failures:
+            raise dg.Failure("Some documents had failed. Only a failed run turns their partitions red.")
+
+    @dg.job
+    def rebuild() -> None:
+        mark_failed_documents(report_stored_results())
+
+    with open_instance(plan.settings) as instance:
+        with store.scratch.lock("register"):
+            partitions.register(instance, content_hashes)
+        result = rebuild.execute_in_process(run_config=QUIET, instance=instance, raise_on_error=False)
+        raise_if_broken(result, _FAILED_STEP)
+
+
+def forget_partitions(settings: Settings, content_hashes: Sequence[str]) -> None:
+    """Their events go too, because those hold a preview of the text and a picture."""
+    with open_instance(settings) as instance:
+        for content_hash in content_hashes:
+            instance.delete_dynamic_partition(partitions.NAME, content_hash)
+            erase_partition_events(instance, content_hash)

@@ -1,0 +1,1 @@
+"""Programs and servers of other makers, one module each."""

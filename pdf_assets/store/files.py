@@ -1,0 +1,67 @@
+"""What the store needs of the place that holds it. Keys and folders are paths with `/`, from its root."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import IO
+
+from pdf_assets.store.scratch import Scratch
+
+
+class Files(ABC):
+    """Files that appear whole or not at all. Reading one that is not there raises `FileNotFoundError`."""
+
+    def __init__(self, root: str, scratch: Scratch) -> None:
+        self.root = root
+        self.scratch = scratch
+        self.on_progress: Callable[[], None] | None = None  # Called often during a long transfer.
+
+    def location(self, key: str) -> str:
+        return f"{self.root}/{key}"
+
+    @abstractmethod
+    def listing(self, folder: str) -> dict[str, str]:
+        """The files directly in a folder, each with a version if that comes free and otherwise with ''."""
+
+    @abstractmethod
+    def versions(self, folder: str, suffix: str) -> dict[str, str]:
+        """For each such file, a value that changes when the file does."""
+
+    @abstractmethod
+    def folders_holding(self, name: str) -> Iterator[str]:
+        """The last part of each folder `aa/bb/cc/*` that has a file of this name."""
+
+    @abstractmethod
+    def read(self, key: str, version: str = "") -> bytes:
+        """Given the version from a listing, the answer may come from memory."""
+
+    @abstractmethod
+    def open(self, key: str) -> IO[bytes]:
+        """For reading and seeking."""
+
+    @abstractmethod
+    def write(self, key: str, data: bytes) -> None: ...
+
+    @abstractmethod
+    def put(self, key: str, draft: Path) -> None:
+        """Store a scratch file, which may be gone afterwards."""
+
+    @abstractmethod
+    def remove(self, key: str) -> None:
+        """It need not exist."""
+
+    @abstractmethod
+    def remove_folder(self, folder: str) -> None: ...
+
+    @abstractmethod
+    def flush(self, folder: str) -> None:
+        """Return once the folder's files would survive a power cut."""
+
+    @abstractmethod
+    def checkout(self, folder: str) -> AbstractContextManager[object]:
+        """Within the block, `local` works for the folder's files, in workers too."""
+
+    @abstractmethod
+    def local(self, key: str) -> Path:
+        """The file on this machine, for libraries that want a path. It must only be read."""

@@ -1,0 +1,97 @@
+"""A folder of the store, and the records in it of where files were found."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import xxhash
+from pydantic import BaseModel, ValidationError
+
+from pdf_assets.store.files import Files
+from pdf_assets.store.records import Source
+from pdf_assets.store.scratch import BUFFER_BYTES
+
+SOURCE_SUFFIX = ".source.json"
+
+
+class Folder:
+    def __init__(self, files: Files, key: str) -> None:
+        self._files = files
+        self._key = key
+
+    def location(self, name: str = "") -> str:
+        """A path or an `s3://` address, to show to people."""
+        return self._files.location(self._in(name)).rstrip("/")
+
+    def names(self) -> dict[str, str]:
+        return self._files.listing(self._key)
+
+    def read(self, name: str, version: str = "") -> bytes:
+        return self._files.read(self._in(name), version)
+
+    def open(self, name: str) -> IO[bytes]:
+        return self._files.open(self._in(name))
+
+    def temporary(self) -> AbstractContextManager[Path]:
+        return self._files.scratch.temporary()
+
+    def require_room(self, size_bytes: int = 0) -> None:
+        self._files.scratch.require_room(size_bytes)
+
+    def put(self, name: str, draft: Path) -> None:
+        self._files.put(self._in(name), draft)
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[IO[bytes]]:
+        """The file appears only if the block ends well."""
+        with self.temporary() as draft:
+            with draft.open("wb", buffering=BUFFER_BYTES) as file:
+                yield file
+            self.put(name, draft)
+
+    def save(self, name: str, record: BaseModel) -> None:
+        self.write(name, record.model_dump_json(exclude_defaults=True).encode())
+
+    def write(self, name: str, data: bytes) -> None:
+        self._files.write(self._in(name), data)
+
+    def remove(self, name: str) -> None:
+        self._files.remove(self._in(name))
+
+    def sources(self) -> list[Source]:
+        """Less those that only repeat part of what another says. `verify` reports any that is unreadable."""
+        by_uri = defaultdict(list)
+        for name, version in self.names().items():
+            if name.endswith(SOURCE_SUFFIX):
+                with suppress(FileNotFoundError, ValidationError):
+                    source = Source.model_validate_json(self.read(name, version))
+                    by_uri[source.uri].append(source)
+        return [
+            source
+            for _, alike in sorted(by_uri.items())
+            for source in sorted(alike, key=lambda source: (source.manifest_row or 0, source.id))
+            if source.manifest or not any(other.says_more_than(source) for other in alike)
+        ]
+
+    def add_source(self, source: Source) -> None:
+        # A file a source, so that runs which add sources at once cannot overwrite each other's.
+        with suppress(FileNotFoundError, ValidationError):
+            earlier = Source.model_validate_json(self.read(source.id + SOURCE_SUFFIX))
+            if not source.manifest:  # A row says all there is to say; other ingests only add.
+                source = source.model_copy(update={"metadata": earlier.metadata | source.metadata})
+            if earlier == source:
+                return
+        self.save(source.id + SOURCE_SUFFIX, source)
+
+    def remove_source(self, source: Source) -> None:
+        self.remove(source.id + SOURCE_SUFFIX)
+
+    def revision(self) -> str:
+        """A short value that changes whenever a record here does, found without reading any."""
+        versions = sorted(self._files.versions(self._key, ".json").items())
+        return xxhash.xxh3_64_hexdigest(repr(versions).encode())
+
+    def _in(self, name: str) -> str:
+        return f"{self._key}/{name}"

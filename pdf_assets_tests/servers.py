@@ -1,0 +1,157 @@
+"""Real servers on loopback, started for the tests and ended with them."""
+
+import json
+import shutil
+import socket
+import subprocess
+import threading
+import uuid
+from contextlib import ExitStack, contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import boto3
+import pytest
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from pdf_assets_tests.project import ROOT, wait_for
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        probes = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [probe.getsockname()[1] for probe in probes]
+
+
+def program(name):
+    if not (path := shutil.which(name) or shutil.which(name, path=f"{ROOT}/.tools/conda/bin:/usr/sbin")):
+        pytest.skip(f"{name} is not installed; `make test` installs it")
+    return path
+
+
+class Bucket:
+    def __init__(self, client):
+        self.client, self.endpoint = client, client.meta.endpoint_url
+        self.name = f"test-{uuid.uuid4().hex[:12]}"
+        client.create_bucket(Bucket=self.name)
+
+    def put(self, key, data):
+        self.client.put_object(Bucket=self.name, Key=key, Body=data)
+
+    def delete(self, key):
+        self.client.delete_object(Bucket=self.name, Key=key)
+
+    def url(self, key=""):
+        return f"s3://{self.name}/{key}"
+
+
+@contextmanager
+def seaweedfs(folder):
+    """Yield a client of its S3 gateway."""
+    parts = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
+    ports = dict(zip(parts, free_ports(len(parts)), strict=True))
+    user = {
+        "name": "tests",
+        "credentials": [{"accessKey": "dummy", "secretKey": "dummy"}],
+        "actions": ["Admin"],
+    }
+    (folder / "s3.json").write_text(json.dumps({"identities": [user]}))
+    options = {
+        **ports,
+        "ip": "127.0.0.1",
+        "ip.bind": "127.0.0.1",
+        "dir": folder,
+        "s3": "true",
+        "s3.config": folder / "s3.json",
+        "s3.port.iceberg": 0,
+        "master.telemetry": "false",
+        "master.peers": "none",
+        "volume.max": 2000,
+        "volume.minFreeSpace": 0,
+    }
+    command = [program("weed"), "server", *(f"-{name}={value}" for name, value in options.items())]
+    client = boto3.Session("dummy", "dummy").client(
+        "s3",
+        endpoint_url=f"http://127.0.0.1:{ports['s3.port']}",
+        config=Config(retries={"total_max_attempts": 1}),
+    )
+
+    def is_ready():
+        assert server.poll() is None, (folder / "log").read_text()
+        with suppress(BotoCoreError, ClientError):
+            Bucket(client).put("ready", b"yes")
+            return True
+
+    with (
+        (folder / "log").open("w") as log,
+        subprocess.Popen(command, stdout=log, stderr=log, cwd=folder) as server,
+    ):
+        try:
+            wait_for(is_ready)
+            yield client
+        finally:
+            server.kill()
+
+
+@contextmanager
+def http_server(answer):
+    """Yield the address of a server that calls `answer(request)`, which calls `request.reply`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            with suppress(ConnectionError):
+                answer(self)
+
+        do_POST = do_GET  # noqa: N815
+
+        def reply(self, status=200, body=b"", **headers):
+            self.send_response(status)
+            for name, value in {"Content_Length": len(body), **headers}.items():
+                if value is not None:
+                    self.send_header(name.replace("_", "-"), value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+class Relay:
+    """Passes connections on to one of our servers, but for the time that it `is_down`."""
+
+    def __init__(self, endpoint):
+        self._target = ("127.0.0.1", int(endpoint.rpartition(":")[2]))
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.endpoint = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
+        self.is_down = False
+        self.fails_at = None  # It goes down on seeing these bytes.
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def close(self):
+        with suppress(OSError):
+            self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                ends = self._listener.accept()[0], socket.create_connection(self._target)
+                for pair in (ends, ends[::-1]):
+                    threading.Thread(target=self._pump, args=pair, daemon=True).start()
+
+    def _pump(self, source, sink):
+        source.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with source, suppress(OSError):
+            while data := source.recv(1 << 16):
+                self.is_down |= bool(self.fails_at) and self.fails_at in data
+                if self.is_down:
+                    break
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_RDWR)
