@@ -29,7 +29,7 @@ def publish_to_a_large_catalogue(folder):
             catalog.execute(FILLER, [rows, rows := rows + 250_000])
     [arrival] = Intake(settings).archive([file_source(CORPUS / "page-stream" / "pdfs" / "2-pages.pdf")])
     started = time.perf_counter()
-    publish(settings, [arrival.content_hash])
+    publish(settings, [arrival.content_hash], indexes=False)
     published = time.perf_counter()
     shutil.copyfile(path, folder / "copy")
     ours, copy = published - started, time.perf_counter() - published

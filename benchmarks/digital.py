@@ -9,10 +9,9 @@ from statistics import median
 import duckdb
 import pikepdf
 
-from benchmarks.measure import CORPUS, cost
+from benchmarks.measure import CORE, CORPUS, cost
 
 DOCUMENTS = 1000
-CORE = "raw_pdf,split_pages,thumbnails,text,ocr,dates,page_stream"
 INGEST = ("pdf-assets", "ingest", "--no-ocr", "--workers", "2", "--select", CORE)
 
 

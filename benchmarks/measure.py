@@ -11,6 +11,7 @@ from typing import NamedTuple
 import psutil
 
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
+CORE = "raw_pdf,split_pages,thumbnails,text,ocr,dates,page_stream"
 
 
 class Cost(NamedTuple):

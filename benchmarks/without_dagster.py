@@ -2,13 +2,13 @@
 
 import sys
 
+from benchmarks.measure import CORE
 from pdf_assets.catalog.publish import publish
 from pdf_assets.intake.archive import Intake
 from pdf_assets.intake.request import list_sources
 from pdf_assets.pipeline.batch import Batch
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.settings import Settings
-from pdf_assets.stages import AWAITING_OCR, STAGES
 from pdf_assets.store.store import Store
 
 settings = Settings(workers=2)
@@ -16,8 +16,8 @@ store = Store(settings)
 hashes = [
     arrival.content_hash for arrival in Intake(settings).archive(list_sources(sys.argv[1:], settings).sources)
 ]
-plan = Plan(settings, [stage.name for stage in STAGES if stage.name not in AWAITING_OCR], deferred=["ocr"])
+plan = Plan(settings, CORE.split(","), deferred=["ocr"])
 with Batch(plan, [store.document(key) for key in hashes]) as batch:
     while batch.wait(1):
         pass
-publish(settings, hashes)
+publish(settings, hashes, indexes=False)

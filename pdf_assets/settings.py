@@ -65,6 +65,10 @@ class Settings(BaseSettings):
     searchable_optimize: bool = False
     date_order: Literal["mdy", "dmy"] = "mdy"
     date_century_start: Annotated[int, Field(ge=1000, le=2900)] = 1940
+    glossary: AbsolutePath | None = None
+    phone_region: Annotated[str, Field(pattern=r"^[A-Z]{2}$")] = "US"
+    renditions: bool = False
+    rendition_quality: Annotated[int, Field(ge=1, le=100)] = 96
 
     max_file_mb: PositiveFloat = 16_384
     max_pages: PositiveInt = 100_000
@@ -89,6 +93,10 @@ class Settings(BaseSettings):
     @property
     def catalog_path(self) -> Path:
         return self.home / "catalog.duckdb"
+
+    @property
+    def index_path(self) -> Path:
+        return self.home / "search-index"
 
     @property
     def dagster_home(self) -> Path:

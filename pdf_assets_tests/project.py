@@ -20,7 +20,7 @@ from pdf_assets.intake.archive import Intake
 from pdf_assets.intake.request import list_sources
 from pdf_assets.orchestration.instance import open_instance
 from pdf_assets.pipeline.batch import Batch
-from pdf_assets.pipeline.plan import Plan
+from pdf_assets.pipeline.plan import Plan, full_plan
 from pdf_assets.stages import STAGES
 from pdf_assets.store.s3_client import S3Address, list_objects, s3_client
 from pdf_assets.store.store import Store
@@ -28,7 +28,7 @@ from pdf_assets.store.store import Store
 ROOT = Path(__file__).resolve().parents[1]
 CORPUS = ROOT.parent / "shared" / "corpus"
 BIN = Path(sys.executable).parent
-STAGE_NAMES = [stage.name for stage in STAGES]
+STAGE_NAMES = [stage.name for stage in STAGES if not stage.switch]
 
 
 def wait_for(condition, seconds=120):
@@ -74,7 +74,7 @@ class Project:
         settings = self.settings(**values)
         keys = {arrival.content_hash: None for arrival in self.archive(settings)}
         keys.pop(None, None)
-        plan = Plan(settings, selected or [stage.name for stage in graph], deferred, force, retry, graph)
+        plan = Plan(settings, selected or full_plan(settings).selected, deferred, force, retry, graph)
         with Batch(plan, [self.store.document(key) for key in keys]) as batch:
             while batch.wait(1):
                 pass

@@ -5,6 +5,7 @@ import re
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\xad\ufeff\uffff]")
 # PDFium replaces most line-end hyphens and their line break by a mark; the rest are still there.
 _BREAK = re.compile("\ufffe\\s*|\x02(?=[^\\W\\d_])|[-\u2010\xad][ \t]*\n[ \t]*(?=[^\\W\\d_])")
+_ADDRESS_SO_FAR = re.compile(r"(?:://|www\.)\S*\Z")
 _WORD_START = re.compile(r"[^\W\d_]{1,40}")
 
 
@@ -15,6 +16,8 @@ def tidy(text: str) -> str:
 
 def _rejoin(hyphen: re.Match[str]) -> str:
     text = hyphen.string
+    if _ADDRESS_SO_FAR.search(text, max(0, hyphen.start() - 200), hyphen.start()):
+        return "-\n"  # Typesetters break an address at its own hyphens, and add none.
     before = _WORD_START.match(text[max(0, hyphen.start() - 40) : hyphen.start()][::-1])
     after = _WORD_START.match(text, hyphen.end())
     if not before or not after:  # A dash, a bullet, or part of a number or code.

@@ -16,6 +16,8 @@ from pdf_assets.catalog.connection import Connection, connect, quoted
 from pdf_assets.catalog.rows import Row, document_rows, source_rows
 from pdf_assets.catalog.schema import FORMAT_VERSION, TABLES, creation_sql, polars_schema
 from pdf_assets.errors import RunError
+from pdf_assets.search.indexing import update_index
+from pdf_assets.search.schema import state_of
 from pdf_assets.settings import Settings
 from pdf_assets.store.store import Store
 
@@ -24,10 +26,16 @@ _ROWS_AT_ONCE = 4000
 Revisions = dict[str | None, str]  # By content hash. None stands for the refused inputs.
 
 
-def publish(settings: Settings, content_hashes: Iterable[str] | None = None, *, anew: bool = False) -> int:
+def publish(
+    settings: Settings,
+    content_hashes: Iterable[str] | None = None,
+    *,
+    anew: bool = False,
+    indexes: bool = True,
+) -> int:
     """Publish these documents, or the whole store, and return how many of its folders had changed.
 
-    With `anew`, nothing is taken from the present catalogue.
+    With `anew`, nothing is taken from the present catalogue or search index.
     """
     store, path = Store(settings).prepare(), settings.catalog_path
     with store.scratch.lock("publish"):
@@ -45,17 +53,26 @@ def publish(settings: Settings, content_hashes: Iterable[str] | None = None, *, 
                     shutil.copyfile(path, draft)
                 _update(draft, store, changed, is_new=published is None)
                 draft.chmod(0o444)
+    if indexes:
+        publish_index(settings, anew=anew)
     return len(changed.keys() - {None})
 
 
+def publish_index(settings: Settings, *, anew: bool = False) -> int:
+    """Bring the search index up to the catalogue, and return its number of pages."""
+    with Store(settings).prepare().scratch.lock("publish"), connect(settings.catalog_path) as catalog:
+        return update_index(settings.index_path, catalog, state_of(settings.catalog_path), anew=anew)
+
+
 def compact(settings: Settings) -> None:
-    """Write the catalogue afresh, so that the bytes of deleted rows are gone from it too."""
+    """Write the catalogue and the search index afresh, so that the bytes of what was deleted are gone too."""
     scratch, path = Store(settings).scratch, settings.catalog_path
     with scratch.lock("publish"), scratch.staging(path) as draft:
         with connect(draft, read_only=False) as catalog:
             catalog.execute(f"ATTACH {quoted(path)} AS old (TYPE duckdb, READ_ONLY true)")
             catalog.execute("COPY FROM DATABASE old TO catalog; CHECKPOINT catalog")
         draft.chmod(0o444)
+    publish_index(settings, anew=True)
 
 
 def open_catalog(settings: Settings) -> Connection:

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 from pdf_assets.stages.best_text import best_text
 from pdf_assets.stages.dates import Dates
+from pdf_assets.stages.mentions import Mentions
 from pdf_assets.stages.raw_pdf import RawPdf, page_count
 from pdf_assets.store.document import Document
 from pdf_assets.store.folder import Folder
@@ -22,8 +24,14 @@ def document_rows(document: Document) -> Iterator[tuple[str, Row]]:
     for stage, result in results.items():
         row = {"stage": stage, "is_lasting": result.is_lasting if result.error else None}
         yield "stage_results", row | result.model_dump(include={"status", "error", "seconds"})
+    found = mentions_by_page(document, results)
     for page in best_text(document, results):
-        yield "pages", page._asdict() | {"error": _page_error(page.page, results)}
+        line = next(found)
+        yield (
+            "pages",
+            page._asdict() | {"error": _page_error(page.page, results), "language": line["language"]},
+        )
+        yield from (("mentions", mention | {"page": page.page}) for mention in line["mentions"])
     for date in date_rows(document, results):
         yield "dates", date
 
@@ -54,6 +62,13 @@ def document_row(document: Document, results: Results) -> Row:
 def date_rows(document: Document, results: Results) -> Iterator[Row]:
     if Dates.name in results and results[Dates.name].has_output:
         yield from map(json.loads, Dates.output.lines(document))
+
+
+def mentions_by_page(document: Document, results: Results) -> Iterator[Row]:
+    """One for each page in turn. It never runs out, so that pages can be paired with it in any case."""
+    if Mentions.name in results and results[Mentions.name].has_output:
+        yield from map(json.loads, Mentions.output.lines(document))
+    yield from repeat({"language": None, "mentions": ()})
 
 
 def _page_error(page: int, results: Results) -> str | None:

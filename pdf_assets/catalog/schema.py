@@ -51,6 +51,7 @@ TABLES: dict[str, dict[str, str]] = {
         "ocr_confidence": "DOUBLE",
         "ocr_engine": "VARCHAR",
         "error": "VARCHAR",
+        "language": "VARCHAR",
     },
     "dates": {
         "content_hash": "VARCHAR",
@@ -61,6 +62,16 @@ TABLES: dict[str, dict[str, str]] = {
         "start_offset": "INTEGER",
         "end_offset": "INTEGER",
         "is_guess": "BOOLEAN",
+    },
+    "mentions": {
+        "content_hash": "VARCHAR",
+        "page": "INTEGER",
+        "kind": "VARCHAR",
+        "value": "VARCHAR",
+        "wording": "VARCHAR",
+        "start_offset": "INTEGER",
+        "end_offset": "INTEGER",
+        "note": "VARCHAR",
     },
     # What `Source.sighting` says of each source. Not for users.
     "internal.sightings": {"content_hash": "VARCHAR", "sighting": "VARCHAR"},

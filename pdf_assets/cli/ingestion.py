@@ -4,7 +4,6 @@ import signal
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import replace
 
 from pdf_assets.catalog.publish import publish
 from pdf_assets.cli.progress import ProgressBar
@@ -18,9 +17,9 @@ from pdf_assets.orchestration.instance import open_instance
 from pdf_assets.orchestration.owners import close_dead_runs
 from pdf_assets.orchestration.runs import materialize
 from pdf_assets.pipeline.meter import Meter
-from pdf_assets.pipeline.plan import Plan, full_plan
+from pdf_assets.pipeline.plan import Plan
 from pdf_assets.settings import Settings
-from pdf_assets.stages import AWAITING_OCR, Ocr
+from pdf_assets.stages import AWAITING_OCR, STAGES, Ocr, active_stages
 from pdf_assets.store.records import Source
 
 
@@ -32,20 +31,23 @@ def make_plan(
     force: bool = False,
     retry: bool = False,
 ) -> Plan:
-    everything = full_plan(settings)
-    names = list(everything.selected)
     chosen = {name.strip() for name in (select or "*").split(",")} - {""}
-    if unknown := chosen - {*names, "catalog", "*"}:
-        raise UsageError(
-            f"There is no asset {', '.join(sorted(unknown))}. Choose from {', '.join(names)}, catalog."
-        )
+    known = [*(stage.name for stage in STAGES), "catalog", "search_index"]
+    if unknown := chosen - {*known, "*"}:
+        raise UsageError(f"There is no asset {', '.join(sorted(unknown))}. Choose from {', '.join(known)}.")
+    if "renditions" in chosen:
+        settings = settings.model_copy(update={"renditions": True})
+    names = [stage.name for stage in active_stages(settings)]
+    if off := [stage for stage in STAGES if stage.name in chosen and stage.name not in names]:
+        raise UsageError(f"{off[0].name} is off until the setting {off[0].switch} is given.")
     # The catalogue is always published, so naming it beside other assets adds nothing.
-    selected = names if "*" in chosen else [name for name in names if name in chosen] or names
+    named = [name for name in names if name in chosen and "*" not in chosen]
+    selected, indexes = named or names, not named or "search_index" in chosen
     deferred = AWAITING_OCR if no_ocr else ()
     # A deferred asset is not asked for, or a failed run would turn it red.
     if not (selected := [name for name in selected if name not in deferred]):
         raise UsageError(f"--select {select} and --no-ocr leave nothing to do.")
-    return replace(everything, selected=selected, deferred=deferred, force=force, retry=retry)
+    return Plan(settings, selected, deferred, force, retry, indexes=indexes)
 
 
 def run_ingest(
@@ -71,7 +73,7 @@ def run_ingest(
                     bar.show(count)
             _process(plan, summary.content_hashes, meter, register_only)
         finally:
-            publish(settings, summary.content_hashes)
+            publish(settings, summary.content_hashes, indexes=plan.indexes)
     summary.finish(meter, is_processed=not register_only)
     return summary
 

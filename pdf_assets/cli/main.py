@@ -3,26 +3,38 @@
 import gc
 import io
 import sys
+from importlib import import_module
 
 import click
 
-from pdf_assets.cli.doctor import doctor
-from pdf_assets.cli.expect import expect
-from pdf_assets.cli.ingest import ingest
 from pdf_assets.cli.output import complain
-from pdf_assets.cli.retry import retry
-from pdf_assets.cli.show import show
-from pdf_assets.cli.sql import sql
-from pdf_assets.cli.status import status
-from pdf_assets.cli.ui import ui
-from pdf_assets.cli.upkeep import forget, rebuild, verify
 from pdf_assets.errors import RunError, UsageError
 
+_MODULES = {
+    **{
+        name: name
+        for name in ("ingest", "status", "retry", "search", "serve", "show", "sql", "ngrams", "export")
+    },
+    **dict.fromkeys(("verify", "rebuild", "forget"), "upkeep"),
+    **{name: name for name in ("expect", "ui", "doctor")},
+}
 
-@click.group(
-    commands=[ingest, status, retry, show, sql, verify, rebuild, forget, expect, ui, doctor],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+
+class _Commands(click.Group):
+    """Loads only the command that is run: some need libraries that take a second to import."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return (
+            getattr(import_module(f"{__package__}.{_MODULES[cmd_name]}"), cmd_name)
+            if cmd_name in _MODULES
+            else None
+        )
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="pdf-assets")
 def pdf_assets() -> None:
     """Turn a heap of documents into pages, text, dates and a searchable catalogue.

@@ -6,16 +6,12 @@ import math
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 
 import click
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
-
-from pdf_assets.intake.folders import local_path, printable
-from pdf_assets.store.records import Source
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _UNLIMITED_COLUMNS = 100_000
@@ -35,17 +31,6 @@ def say_some(lines: Sequence[str], *, err: bool = False, rest: str = "") -> None
         say(f"  {line}", err=err)
     if len(lines) > _LISTED:
         say(f"  and {len(lines) - _LISTED:,} more{rest}.", err=err)
-
-
-def short(path: Path) -> str:
-    return printable(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
-def label(source: Source) -> str:
-    """Where it is, in few words."""
-    path = None if "#" in source.uri else local_path(source)
-    place = short(path) if path else source.name if source.uri.startswith("file:") else source.uri
-    return f"row {source.manifest_row}, {place}" if source.manifest else place
 
 
 def complain(text: str) -> None:

@@ -3,7 +3,8 @@
 import shutil
 
 from pdf_assets.catalog import ledger
-from pdf_assets.cli.output import label, print_records, say, say_some
+from pdf_assets.cli.labels import label
+from pdf_assets.cli.output import print_records, say, say_some
 from pdf_assets.intake.folders import local_path
 from pdf_assets.intake.request import Listing
 from pdf_assets.settings import MEGABYTE, Settings

@@ -14,7 +14,13 @@ from pdf_assets.errors import UsageError
 from pdf_assets.store.store import Store
 
 _PAGES_LISTED, _DATES_LISTED, _PREVIEW_CHARACTERS = 10, 12, 70
-_DETAILS = {"sources": "uri", "stage_results": "rowid", "pages": "page", "dates": "page, start_offset"}
+_DETAILS = {
+    "sources": "uri",
+    "stage_results": "rowid",
+    "pages": "page",
+    "dates": "page, start_offset",
+    "mentions": "page, start_offset",
+}
 
 
 @click.command()

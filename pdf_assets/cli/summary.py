@@ -3,7 +3,8 @@
 import time
 from collections.abc import Iterable
 
-from pdf_assets.cli.output import label, say, say_some, short
+from pdf_assets.cli.labels import label, short
+from pdf_assets.cli.output import say, say_some
 from pdf_assets.intake.archive import Arrival
 from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
@@ -68,5 +69,8 @@ class Summary:
             say(f"{self._waiting_for_ocr:,} waiting for OCR. Run `pdf-assets ingest` to read them.", err=err)
         if self.is_interrupted:
             say(f"Interrupted with {self._unfinished:,} unfinished. Run the same command to go on.", err=err)
-        say(f"Catalogue: {short(settings.catalog_path)} (see `pdf-assets status`, `show` and `sql`)", err=err)
+        say(
+            f"Catalogue: {short(settings.catalog_path)} (see `pdf-assets status`, `search` and `serve`)",
+            err=err,
+        )
         say(f"Pages, thumbnails and streams: {settings.store_url or short(settings.work_path)}", err=err)

@@ -29,6 +29,7 @@ def walk(paths: Iterable[Path], settings: Settings, *, follows_links: bool = Tru
         settings.catalog_path,
         settings.expectations,
         settings.work_path,
+        settings.index_path,
         settings.spool_failures_path,
     }
     seen: set[Path] = set()

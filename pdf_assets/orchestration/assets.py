@@ -11,11 +11,18 @@ from pdf_assets.catalog.publish import publish
 from pdf_assets.orchestration.internals import silent_output
 from pdf_assets.orchestration.io_manager import ALREADY_STORED, IO_MANAGER_KEY
 from pdf_assets.orchestration.partitions import keys_of_run
-from pdf_assets.orchestration.processing import CATALOG, attempt, catalog_metadata, process, retry_policy
+from pdf_assets.orchestration.processing import (
+    CATALOG,
+    SEARCH_INDEX,
+    attempt,
+    process,
+    published_metadata,
+    retry_policy,
+)
 from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.settings import Settings
-from pdf_assets.stages import AWAITING_OCR, STAGES, PageStreamStage
+from pdf_assets.stages import AWAITING_OCR, STAGES, PageStreamStage, active_stages
 from pdf_assets.stages.base import StageType
 from pdf_assets.store.document import Document
 from pdf_assets.store.store import Store, is_content_hash
@@ -28,6 +35,7 @@ class ProcessConfig(dg.Config):
     force: bool = Field(default=False, description="Redo the selected assets although they are current.")
     defer_ocr: bool = Field(default=False, description="Finish everything else from the text layer.")
     retry_failed: bool = Field(default=True, description="Try again where a document failed before.")
+    index: bool = Field(default=True, description="Add to the search index now, not at the next search.")
 
 
 def stage_assets(
@@ -35,7 +43,7 @@ def stage_assets(
 ) -> dg.AssetsDefinition:
     @dg.multi_asset(
         name=STEP,
-        specs=[_spec(stage, partitions) for stage in STAGES],
+        specs=[_spec(stage, partitions) for stage in active_stages(settings)],
         can_subset=True,
         backfill_policy=_backfill_policy(settings),
         retry_policy=retry_policy(settings),
@@ -48,6 +56,7 @@ def stage_assets(
             force=config.force,
             retry=config.retry_failed,
             attempt=context.run.run_id,
+            indexes=config.index,
         )
         with attempt(context.op_execution_context):
             store = Store(settings).prepare()
@@ -61,22 +70,36 @@ def stage_assets(
     return process_documents
 
 
-def catalog_asset(settings: Settings) -> dg.AssetsDefinition:
-    spec = dg.AssetSpec(
+def published_assets(settings: Settings) -> dg.AssetsDefinition:
+    """One step for both, since finding the inputs of each takes seconds when there are many partitions."""
+    catalog_spec = dg.AssetSpec(
         CATALOG,
-        deps=[stage.name for stage in STAGES],
-        description="The DuckDB file with a row for every source, document, stage result, page and date. "
-        "Runs publish their own documents to it as they go; materializing it checks the whole store.",
-        group_name=_GROUP,
+        deps=[stage.name for stage in active_stages(settings)],
+        description="The DuckDB file with a row for every source, document, stage result, page, date and "
+        "mention. Runs publish their documents to it as they go; materializing it checks the whole store.",
         kinds={"duckdb"},
+        code_version="2",
+    )
+    index_spec = dg.AssetSpec(
+        SEARCH_INDEX,
+        deps=[CATALOG],
+        description="The full-text index of the catalogue's pages and records. Runs add to it as they go.",
         code_version="1",
     )
 
     # `--partition-range` asks for this policy even of an asset without partitions.
-    @dg.multi_asset(name=CATALOG, specs=[spec], backfill_policy=dg.BackfillPolicy.single_run())
-    def catalog() -> dg.MaterializeResult[None]:
-        publish(settings)
-        return dg.MaterializeResult(metadata=catalog_metadata(settings))
+    @dg.multi_asset(
+        name=CATALOG,
+        specs=[catalog_spec, index_spec],
+        group_name=_GROUP,
+        can_subset=True,
+        backfill_policy=dg.BackfillPolicy.single_run(),
+    )
+    def catalog(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
+        names = [name for name in (CATALOG, SEARCH_INDEX) if dg.AssetKey(name) in context.selected_asset_keys]
+        publish(settings, indexes=SEARCH_INDEX in names)
+        for name in names:
+            yield dg.MaterializeResult(asset_key=name, metadata=published_metadata(settings, name))
 
     return catalog
 

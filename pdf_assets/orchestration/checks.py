@@ -9,7 +9,7 @@ from pdf_assets.orchestration.assets import archived
 from pdf_assets.orchestration.partitions import keys_of_run
 from pdf_assets.orchestration.processing import CATALOG
 from pdf_assets.settings import Settings
-from pdf_assets.stages import STAGES, Ocr
+from pdf_assets.stages import STAGES, Ocr, active_stages
 from pdf_assets.stages.best_text import best_text
 from pdf_assets.store.document import Document
 from pdf_assets.store.store import Store
@@ -25,7 +25,7 @@ def failures_check(settings: Settings) -> dg.AssetChecksDefinition:
             asset=stage.name,
             description="Every document of the run succeeded, or failed as the expectations say it should.",
         )
-        for stage in STAGES
+        for stage in active_stages(settings)
     ]
 
     @dg.multi_asset_check(name=FAILURES_STEP, specs=specs, can_subset=True)

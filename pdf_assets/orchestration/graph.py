@@ -3,7 +3,7 @@
 import dagster as dg
 from dagster_aws.s3 import S3Resource
 
-from pdf_assets.orchestration.assets import catalog_asset, stage_assets
+from pdf_assets.orchestration.assets import published_assets, stage_assets
 from pdf_assets.orchestration.checks import expectations_check, failures_check, legibility_check
 from pdf_assets.orchestration.io_manager import IO_MANAGER_KEY, io_manager_for
 from pdf_assets.orchestration.jobs import S3_KEY, bucket_job, completion_job, spool_job
@@ -28,7 +28,7 @@ def build_definitions(
     settings = settings or Settings()
     bucket, spool, completion = bucket_job(settings), spool_job(settings), completion_job(settings)
     return dg.Definitions(
-        assets=[stage_assets(settings, document_partitions), catalog_asset(settings)],
+        assets=[stage_assets(settings, document_partitions), published_assets(settings)],
         asset_checks=[failures_check(settings), legibility_check(settings), expectations_check(settings)],
         jobs=[bucket, spool, completion],
         sensors=[bucket_sensor(settings, bucket), spool_sensor(settings, spool)],

@@ -19,7 +19,7 @@ from pdf_assets.pipeline.plan import Plan
 from pdf_assets.settings import Settings
 from pdf_assets.store.document import Document
 
-CATALOG = "catalog"
+CATALOG, SEARCH_INDEX = "catalog", "search_index"
 
 _COLLECT_SECONDS = 0.2
 _REPORT_SECONDS = 2
@@ -63,7 +63,7 @@ def process(
                     yield from events.report(context, plan, finished)
                     report_at = time.monotonic() + _REPORT_SECONDS
                 if unpublished and (started := time.monotonic()) > publish_at:
-                    publish(plan.settings, unpublished)
+                    publish(plan.settings, unpublished, indexes=plan.indexes)
                     unpublished.clear()
                     now = time.monotonic()
                     publish_at = now + max(_PUBLISH_SECONDS, _WORK_TO_PUBLISHING * (now - started))
@@ -71,16 +71,18 @@ def process(
             # However the step ends, what is finished reaches Dagster and the catalogue.
             batch.stop()
             last = events.report(context, plan, batch.collect())
-            publish(plan.settings, (document.content_hash for document in documents))
+            publish(plan.settings, (document.content_hash for document in documents), indexes=plan.indexes)
     yield from last
-    if dg.AssetKey(CATALOG) not in context.job_def.asset_layer.selected_asset_keys:
-        metadata = catalog_metadata(plan.settings)
-        yield from log_materializations(context, [dg.AssetMaterialization(CATALOG, metadata=metadata)])
+    for name in (CATALOG, SEARCH_INDEX) if plan.indexes else (CATALOG,):
+        if dg.AssetKey(name) not in context.job_def.asset_layer.selected_asset_keys:
+            published = dg.AssetMaterialization(name, metadata=published_metadata(plan.settings, name))
+            yield from log_materializations(context, [published])
     if meter.stop.is_set():
         # A run that fails while it is being cancelled ends as cancelled, so nothing turns red.
         context.instance.report_run_canceling(context.run, "Interrupted from the keyboard.")
         raise dg.DagsterExecutionInterruptedError
 
 
-def catalog_metadata(settings: Settings) -> dict[str, Any]:
-    return {"path": dg.MetadataValue.path(settings.catalog_path), **row_counts(settings.catalog_path)}
+def published_metadata(settings: Settings, name: str) -> dict[str, Any]:
+    path = settings.catalog_path if name == CATALOG else settings.index_path
+    return {"path": dg.MetadataValue.path(path), **row_counts(settings.catalog_path)}

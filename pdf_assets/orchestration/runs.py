@@ -52,7 +52,12 @@ def _run(
         resources={IO_MANAGER_KEY: io_manager_for(plan.settings)},
         jobs=[dg.define_asset_job("ingest", selection=dg.AssetSelection.assets(*plan.selected))],
     )
-    config = {"force": plan.force, "defer_ocr": bool(plan.deferred), "retry_failed": plan.retry}
+    config = {
+        "force": plan.force,
+        "defer_ocr": bool(plan.deferred),
+        "retry_failed": plan.retry,
+        "index": plan.indexes,
+    }
     return definitions.resolve_job_def("ingest").execute_in_process(
         run_config={"ops": {STEP: {"config": config}}, **QUIET},
         instance=instance,

@@ -8,7 +8,7 @@ of what a short command can save.
 import ctypes
 import os
 from collections.abc import Callable
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import pypdfium2_raw as raw
 
@@ -47,13 +47,29 @@ def read_string(function: Callable[..., int], *arguments: object) -> str:
     return bytes(buffer)[:-2].decode("utf-16-le", errors="replace")
 
 
+def _file_access(file: IO[bytes]) -> Handle:
+    def read(_: object, position: int, buffer: Handle, size: int) -> bool:
+        file.seek(position)
+        data = file.read(size)
+        ctypes.memmove(buffer, data, len(data))
+        return len(data) == size
+
+    access = raw.FPDF_FILEACCESS(m_FileLen=file.seek(0, os.SEEK_END))
+    access.m_GetBlock = type(access.m_GetBlock)(read)
+    return access
+
+
 class Pdf:
     """An open document. With `forms`, the values of its fields can be drawn and read."""
 
-    def __init__(self, path: str | os.PathLike[str], *, forms: bool = False) -> None:
-        self.path = path
+    def __init__(self, source: str | os.PathLike[str] | IO[bytes], *, forms: bool = False) -> None:
+        self.source = source
         self.form: Handle = None
-        self.handle: Handle = raw.FPDF_LoadDocument(os.fsencode(path), None)
+        if isinstance(source, str | os.PathLike):
+            self.handle: Handle = raw.FPDF_LoadDocument(os.fsencode(source), None)
+        else:
+            self._access = _file_access(source)  # PDFium keeps a pointer to it.
+            self.handle = raw.FPDF_LoadCustomDocument(self._access, None)
         if not self.handle:
             raise PdfError(f"Failed to open PDF: {reason(raw.FPDF_GetLastError())}", "damaged")
         self.page_count: int = raw.FPDF_GetPageCount(self.handle)

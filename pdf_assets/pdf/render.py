@@ -2,12 +2,15 @@
 
 import ctypes
 import struct
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pypdfium2_raw as raw
 from isal import isal_zlib
 
 from pdf_assets.pdf.pdfium import PdfError, PdfPage
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 THUMBNAIL_PX = 700
 
@@ -31,6 +34,12 @@ class Bitmap(NamedTuple):
     def pixels(self) -> memoryview:
         """From the first pixel on, for readers that take a stride."""
         return memoryview(self.rows)[1:]
+
+    def image(self) -> "Image.Image":
+        from PIL import Image  # The Overview commands do without it, and start faster.
+
+        mode = "RGB" if self.channels == 3 else "L"
+        return Image.frombytes(mode, (self.width, self.height), self.pixels, "raw", mode, self.stride)
 
     def png(self) -> bytes:
         colour_type = 2 if self.channels == 3 else 0
@@ -66,7 +75,7 @@ def render(page: PdfPage, width: int, height: int, *, grey: bool = False, annota
     return bitmap
 
 
-def render_thumbnail(page: PdfPage, *, annotations: bool = True) -> Bitmap:
-    """700 px on the longer side, however small the page; the other side's halves round up."""
-    width, height = (max(1, int(THUMBNAIL_PX * side / max(page.size) + 0.5)) for side in page.size)
+def render_thumbnail(page: PdfPage, pixels: int = THUMBNAIL_PX, *, annotations: bool = True) -> Bitmap:
+    """`pixels` on the longer side, however small the page; the other side's halves round up."""
+    width, height = (max(1, int(pixels * side / max(page.size) + 0.5)) for side in page.size)
     return render(page, width, height, annotations=annotations)

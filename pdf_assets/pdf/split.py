@@ -2,9 +2,10 @@
 
 import ctypes
 import io
-import os
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
+from typing import cast
 
 import pikepdf
 import pypdfium2_raw as raw
@@ -36,7 +37,7 @@ class Splitter:
     @cached_property
     def _source(self) -> pikepdf.Pdf | None:
         with suppress(pikepdf.PdfError, pikepdf.PasswordError):
-            return pikepdf.open(os.fspath(self._pdf.path), inherit_page_attributes=False)
+            return pikepdf.open(cast(Path, self._pdf.source), inherit_page_attributes=False)
         return None
 
 

@@ -69,7 +69,7 @@ class Survey:
             raw.FPDFImageObj_GetImagePixelSize(item, width, height)
             a, b, c, d, e, f = _then(_matrix_of(item), matrix)
             across, down = abs(complex(a, b)), abs(complex(c, d))
-            rect = self._shown([(e, f), (a + e, b + f), (c + e, d + f), (a + c + e, b + d + f)]).within(
+            rect = self.shown([(e, f), (a + e, b + f), (c + e, d + f), (a + c + e, b + d + f)]).within(
                 WHOLE_PAGE
             )
             if rect.area and across and down:
@@ -159,7 +159,8 @@ class Survey:
                 holders.append((_OBJECT_OF_FORM, form, raw.FPDFFormObj_CountObjects(form), inner))
         return groups
 
-    def _shown(self, points: list[tuple[float, float]]) -> Rect:
+    def shown(self, points: list[tuple[float, float]]) -> Rect:
+        """The rectangle around points that are in the page's own coordinates."""
         x, y, xs, ys = ctypes.c_int(), ctypes.c_int(), [], []
         for point in points:
             raw.FPDF_PageToDevice(self._page.handle, 0, 0, _GRID, _GRID, 0, *point, x, y)

@@ -35,6 +35,19 @@ def typed_text(page: PdfPage) -> list[str]:
     return [value for value in values if value.strip()]
 
 
+def link_targets(page: PdfPage) -> list[str]:
+    """The addresses that the page's links lead to, each once."""
+    targets: dict[str, None] = {}
+    position, link = ctypes.c_int(), raw.FPDF_LINK()
+    while raw.FPDFLink_Enumerate(page.handle, position, link):
+        action = raw.FPDFLink_GetAction(link)
+        if action and (size := raw.FPDFAction_GetURIPath(page.pdf.handle, action, None, 0)) > 1:
+            buffer = ctypes.create_string_buffer(size)
+            raw.FPDFAction_GetURIPath(page.pdf.handle, action, buffer, size)
+            targets[buffer.value.decode(errors="replace").strip()] = None
+    return list(targets)
+
+
 def has_ocr_marker(page: PdfPage) -> bool:
     """Whether the last annotation is the line with which Overview marks a recognised page."""
     return any(map(_is_ocr_marker, annotations(page, slice(-1, None))))

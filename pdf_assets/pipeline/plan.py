@@ -9,7 +9,7 @@ from functools import cached_property
 import xxhash
 
 from pdf_assets.settings import Settings
-from pdf_assets.stages import STAGES
+from pdf_assets.stages import STAGES, active_stages
 from pdf_assets.stages.base import PageStage, StageType
 from pdf_assets.store.records import Results
 
@@ -25,6 +25,11 @@ class Plan:
     retry: bool = False  # Try lasting failures again.
     graph: Sequence[StageType] = STAGES
     attempt: str = field(default_factory=lambda: uuid.uuid4().hex)  # Marks the results made for this request.
+    indexes: bool = True  # Bring the search index up to date too. Otherwise the next search does.
+
+    def __post_init__(self) -> None:
+        for stage in self.stages:
+            stage.inputs(self.settings)  # Refuses a bad glossary now, not once for each document.
 
     @cached_property
     def stages(self) -> list[StageType]:
@@ -46,7 +51,7 @@ class Plan:
         return waves
 
     def fingerprint(self, stage: StageType, results: Results) -> str:
-        settings = [getattr(self.settings, name) for name in stage.reads]
+        settings = stage.inputs(self.settings)
         inputs = [results[need.name].digest for need in stage.needs]
         return xxhash.xxh3_128_hexdigest(json.dumps([stage.version, settings, inputs], default=str).encode())
 
@@ -92,7 +97,7 @@ class Plan:
 
 
 def full_plan(settings: Settings) -> Plan:
-    return Plan(settings, [stage.name for stage in STAGES])
+    return Plan(settings, [stage.name for stage in active_stages(settings)])
 
 
 def _can_share_pass(stage: StageType, earlier: StageType) -> bool:

@@ -10,7 +10,7 @@ from typing import IO, ClassVar
 from pdf_assets.pdf.pdfium import PdfPage
 from pdf_assets.settings import Settings
 from pdf_assets.store.document import Document
-from pdf_assets.store.page_files import PageArchive, PageLines
+from pdf_assets.store.page_files import PageArchive, PageLines, PageSets
 from pdf_assets.store.records import Facts, Results, StageResult, checksum
 from pdf_assets.store.scratch import BUFFER_BYTES
 
@@ -37,9 +37,15 @@ class Stage:
     needs: ClassVar[tuple["StageType", ...]] = ()
     can_do_without: ClassVar[tuple["StageType", ...]] = ()  # Needs that may have failed or been deferred.
     reads: ClassVar[tuple[str, ...]] = ()  # The settings that its result depends on.
+    switch: ClassVar[str | None] = None  # The setting without which it is not in the graph.
 
     def __init__(self, job: Job) -> None:
         self.job = job
+
+    @classmethod
+    def inputs(cls, settings: Settings) -> Sequence[object]:
+        """What its result depends on besides other stages. Raises `UsageError` if that is unusable."""
+        return [getattr(settings, name) for name in cls.reads]
 
     def keep(self, name: str, draft: Path) -> None:
         """Make a scratch file one of this stage's files."""
@@ -78,7 +84,7 @@ class Product:
 class PageStage(Stage, ABC):
     """Pages are independent, so one can fail alone, and a long document can be shared out."""
 
-    output: ClassVar[PageArchive | PageLines]
+    output: ClassVar[PageArchive | PageLines | PageSets]
     is_slow: ClassVar[bool] = False  # A single page is worth a task of its own.
 
     def pages(self, page_count: int) -> Sequence[int]:

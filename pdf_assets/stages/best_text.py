@@ -1,6 +1,6 @@
 """Each page's best text, put together from what `text` and `ocr` stored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 from pdf_assets.ocr.recognise import Recognised
@@ -23,16 +23,18 @@ class PageText(NamedTuple):
     is_unread: bool
     ocr_confidence: float | None = None
     ocr_engine: str | None = None
+    links: Sequence[str] = ()
 
 
 def best_text(document: Document, results: Results) -> Iterator[PageText]:
     """One item for every page of the document, whatever has or has not been made of it."""
     count = page_count(results)
-    layers = _by_page(document, results, Text, TextLayer, count)
-    readings = _by_page(document, results, Ocr, Recognised, count)
+    layers = by_page(document, results, Text, TextLayer, count)
+    readings = by_page(document, results, Ocr, Recognised, count)
     for number, layer, reading in zip(range(1, count + 1), layers, readings, strict=True):
         layer = layer or TextLayer(page=number, text="")
-        yield _recognised(reading) if reading and reading.lines else _layer(layer, reading)
+        page = _recognised(reading) if reading and reading.lines else _layer(layer, reading)
+        yield page._replace(links=layer.links) if layer.links else page
 
 
 def _recognised(reading: Recognised) -> PageText:
@@ -50,7 +52,7 @@ def _layer(layer: TextLayer, reading: Recognised | None) -> PageText:
     return PageText(layer.page, layer.text, source, layer.has_ocr_marker, reason, is_unread)
 
 
-def _by_page(
+def by_page(
     document: Document, results: Results, stage: type[Text | Ocr], model: type[Line], count: int
 ) -> Iterator[Line | None]:
     is_stored = stage.name in results and results[stage.name].files

@@ -17,7 +17,7 @@ class Ocr(PageStage):
     """The words on each page that needs OCR, with their boxes, confidence and engine."""
 
     name = "ocr"
-    version = METHOD_VERSION
+    version = f"{METHOD_VERSION}.2"
     needs = (RawPdf, Text)
     reads = ("ocr_mode", "ocr_preset", "ocr_languages", "max_pixels")
     output = PageLines("ocr.jsonl")

@@ -3,8 +3,6 @@
 import base64
 import io
 
-from PIL import Image
-
 from pdf_assets.pdf.pdfium import PdfPage
 from pdf_assets.pdf.render import Bitmap, render_thumbnail
 from pdf_assets.stages.base import PageStage, Product
@@ -32,7 +30,6 @@ class Thumbnails(PageStage):
 
 def _miniature(bitmap: Bitmap) -> str:
     """A data URL of about 4 KB, which the event log can afford for every document."""
-    image = Image.frombytes("RGB", (bitmap.width, bitmap.height), bitmap.pixels, "raw", "RGB", bitmap.stride)
     jpeg = io.BytesIO()
-    image.reduce(4).save(jpeg, "JPEG", quality=45, optimize=True)
+    bitmap.image().reduce(4).save(jpeg, "JPEG", quality=45, optimize=True)
     return "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode()

@@ -1,5 +1,6 @@
-"""The two kinds of file that hold something for each page: a ZIP, and JSON lines."""
+"""The kinds of file that hold something for each page: ZIPs, and JSON lines."""
 
+import marshal
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,13 +23,7 @@ class PageArchive:
     @contextmanager
     def writer(self, file: IO[bytes]) -> Iterator[AddPage]:
         with zipfile.ZipFile(file, "w") as archive:
-
-            def add(number: int, data: bytes) -> None:
-                member = zipfile.ZipInfo(self._member(number))  # No clock time, so equal pages zip alike.
-                member.external_attr = 0o644 << 16
-                archive.writestr(member, data)
-
-            yield add
+            yield lambda number, data: _add(archive, self._member(number), data)
 
     @contextmanager
     def reader(self, document: Document, result: StageResult) -> Iterator[Callable[[int], bytes]]:
@@ -41,6 +36,39 @@ class PageArchive:
 
     def _member(self, number: int) -> str:
         return f"{number:06}{self.suffix}"
+
+
+@dataclass(frozen=True)
+class PageSets:
+    """An uncompressed ZIP with several members a page, such as `000001.dark.small.jpg`."""
+
+    name: str
+
+    def pack(self, members: dict[str, bytes]) -> bytes:
+        """One page's members, by the part of their names after the number, as `writer` takes them."""
+        return marshal.dumps(members, 2)  # Later versions can spell equal values differently.
+
+    @contextmanager
+    def writer(self, file: IO[bytes]) -> Iterator[AddPage]:
+        with zipfile.ZipFile(file, "w") as archive:
+
+            def add(number: int, packed: bytes) -> None:
+                for name, data in marshal.loads(packed).items():
+                    _add(archive, f"{number:06}.{name}", data)
+
+            yield add
+
+    def members(self, document: Document) -> Iterator[tuple[int, str, bytes]]:
+        with document.open(self.name) as file, zipfile.ZipFile(file) as archive:
+            for member in archive.namelist():
+                number, _, name = member.partition(".")
+                yield int(number), name, archive.read(member)
+
+
+def _add(archive: zipfile.ZipFile, name: str, data: bytes) -> None:
+    member = zipfile.ZipInfo(name)  # No clock time, so equal pages zip alike.
+    member.external_attr = 0o644 << 16
+    archive.writestr(member, data)
 
 
 @dataclass(frozen=True)

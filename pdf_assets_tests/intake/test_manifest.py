@@ -95,7 +95,8 @@ def test_unusual_headers_and_plain_lists(tmp_path):
 
 def test_a_workbook_with_links_formulas_dates_and_zeros(tmp_path):
     workbook, output = openpyxl.Workbook(), io.BytesIO()
-    sheet = workbook.active
+    workbook.active["A1"] = "A cover sheet"
+    sheet = workbook.create_sheet()
     sheet.append(["Record", "Scan", "Date"])
     sheet.append([42, "Download", datetime.datetime(1963, 11, 22)])
     sheet.append([43.0, '=HYPERLINK("http://127.0.0.1/b.pdf", "Download")'])

@@ -22,7 +22,9 @@ def test_the_graph():
         "dates": ["ocr", "text"],
         "page_stream": ["ocr", "split_pages", "text", "thumbnails"],
         "searchable_pdf": ["ocr", "raw_pdf"],
+        "mentions": ["ocr", "text"],
         "catalog": sorted(STAGE_NAMES),
+        "search_index": ["catalog"],
     }
     assert all(node.description and node.code_version for node in nodes.values())
     batched = build_definitions(Settings(documents_per_run=50)).resolve_asset_graph().get(dg.AssetKey("text"))

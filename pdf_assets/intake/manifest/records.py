@@ -10,8 +10,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from pdf_assets.errors import UsageError
-from pdf_assets.intake.manifest.cells import HEADER_WITHIN_ROWS, Cell, Row, read_rows
 from pdf_assets.intake.urls import is_url
+from pdf_assets.sheets import HEADER_WITHIN_ROWS, Cell, Row, read_rows
 
 # Without case, spaces or punctuation. The earlier in a line wins.
 _USUAL_HEADERS = {

@@ -1,4 +1,4 @@
-"""A manifest's file as numbered rows of text, whichever way it was saved."""
+"""A user's CSV, TSV or XLSX file as numbered rows of text, whichever way it was saved."""
 
 import csv
 import datetime
@@ -40,13 +40,20 @@ def read_rows(path: Path, score: Callable[[Row], int]) -> list[Row]:
     _refuse_too_large(path, len(data))
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise UsageError(f"{path} is an old or password-protected Excel file. Save it as XLSX or CSV.")
-    rows = _workbook_rows(path, data) if data.startswith(b"PK\3\4") else _text_rows(path, data, score)
+    if not data.startswith(b"PK\3\4"):
+        return _not_blank(_text_rows(path, data, score))
+    sheets = [_not_blank(rows) for rows in _workbook_sheets(path, data)]
+    with_header = (rows for rows in sheets if any(map(score, rows[:HEADER_WITHIN_ROWS])))
+    return next(with_header, next(filter(None, sheets), []))
+
+
+def _not_blank(rows: Iterator[Row]) -> list[Row]:
     return [row for row in rows if row.error or any(any(cell) for cell in row.cells)]
 
 
 def _refuse_too_large(path: Path, size_bytes: int) -> None:
     if size_bytes > _MAX_BYTES:
-        raise UsageError(f"{path} holds over {_MAX_BYTES // MEGABYTE} MB. Split it into several manifests.")
+        raise UsageError(f"{path} holds over {_MAX_BYTES // MEGABYTE} MB. Split it into several files.")
 
 
 def _text_rows(path: Path, data: bytes, score: Callable[[Row], int]) -> Iterator[Row]:
@@ -88,20 +95,27 @@ def _lone_line(number: int, line: str, delimiter: str) -> Row:
     return Row(number, [Cell(text.strip()) for text in texts])
 
 
-def _workbook_rows(path: Path, data: bytes) -> Iterator[Row]:
+def _workbook_sheets(path: Path, data: bytes) -> list[Iterator[Row]]:
     import openpyxl
 
     try:
-        _refuse_too_large(
-            path, sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        )
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        _refuse_too_large(path, sum(member.file_size for member in archive.infolist()))
         with warnings.catch_warnings(action="ignore"):  # Of styles and extensions, which we do not read.
-            values = _filled(openpyxl.load_workbook(io.BytesIO(data), data_only=True))
-            formulas = _filled(openpyxl.load_workbook(io.BytesIO(data))) if _has_link_formulas(data) else {}
+            values = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
+            formulas = openpyxl.load_workbook(io.BytesIO(data)) if _has_link_formulas(archive) else None
     except UsageError:
         raise
     except Exception as error:
         raise UsageError(f"{path} cannot be read as XLSX ({error}). Save it as XLSX or CSV.") from None
+    return [
+        _sheet_rows(_filled(sheet), _filled(formulas[sheet.title]) if formulas else {})
+        for sheet in values.worksheets
+        if sheet.sheet_state == "visible"
+    ]
+
+
+def _sheet_rows(values: dict[tuple[int, int], Any], formulas: dict[tuple[int, int], Any]) -> Iterator[Row]:
     rows: dict[int, list[Cell]] = {}
     for (number, column), cell in sorted((formulas | values).items()):
         formula = (
@@ -114,13 +128,11 @@ def _workbook_rows(path: Path, data: bytes) -> Iterator[Row]:
     return (Row(number, cells, is_from_workbook=True) for number, cells in rows.items())
 
 
-def _has_link_formulas(data: bytes) -> bool:
-    archive = zipfile.ZipFile(io.BytesIO(data))
+def _has_link_formulas(archive: zipfile.ZipFile) -> bool:
     return any(b"HYPERLINK(" in archive.read(name) for name in archive.namelist() if "/worksheets/" in name)
 
 
-def _filled(workbook: Any) -> dict[tuple[int, int], Any]:
-    sheet = next(sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible")
+def _filled(sheet: Any) -> dict[tuple[int, int], Any]:
     # Not `iter_rows`, which makes every cell up to the last that was ever formatted.
     return {place: cell for place, cell in sheet._cells.items() if cell.value is not None or cell.hyperlink}
 

@@ -1,0 +1,16 @@
+"""Name a file or a source in few words."""
+
+from pathlib import Path
+
+from pdf_assets.intake.folders import local_path, printable
+from pdf_assets.store.records import Source
+
+
+def short(path: Path) -> str:
+    return printable(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def label(source: Source) -> str:
+    path = None if "#" in source.uri else local_path(source)
+    place = short(path) if path else source.name if source.uri.startswith("file:") else source.uri
+    return f"row {source.manifest_row}, {place}" if source.manifest else place

@@ -1,0 +1,44 @@
+"""`pdf-assets ngrams`."""
+
+import click
+
+from pdf_assets.analysis.ngrams import CIPHERS, MAX_WORDS, gematria
+from pdf_assets.catalog.ngrams import count_ngrams
+from pdf_assets.catalog.publish import open_catalog
+from pdf_assets.catalog.queries import require_collection
+from pdf_assets.cli.choosing import named_hashes
+from pdf_assets.cli.options import collection_option, format_option, load_settings
+from pdf_assets.cli.output import print_rows
+
+_SHOWN = 50
+
+
+@click.command()
+@click.argument("docs", metavar="[DOC]...", nargs=-1)
+@click.option(
+    "--words", "lengths", type=click.IntRange(1, MAX_WORDS), multiple=True, help="Only runs this long."
+)
+@click.option("--gematria", "with_sums", is_flag=True, help="Add each run's sum in the six ciphers.")
+@click.option(
+    "--limit", type=click.IntRange(min=0), help="0 for all.  [default: 50 in a table, otherwise all]"
+)
+@collection_option
+@format_option
+def ngrams(
+    docs: tuple[str, ...],
+    lengths: tuple[int, ...],
+    with_sums: bool,
+    limit: int | None,
+    collection: str | None,
+    output_format: str,
+) -> None:
+    """Count the runs of one to three words, in some documents or in all."""
+    settings, ciphers = load_settings(), list(CIPHERS) if with_sums else []
+    limit = _SHOWN if limit is None and output_format == "table" else limit or None
+    with open_catalog(settings) as catalog:
+        require_collection(catalog, collection)
+        counts = count_ngrams(
+            catalog, lengths or range(MAX_WORDS + 1), named_hashes(settings, docs), collection, limit
+        )
+    rows = ((*row, *(gematria(row[0], cipher) for cipher in ciphers)) for row in counts)
+    print_rows(["ngram", "words", "count", *ciphers], rows, output_format)

@@ -1,0 +1,165 @@
+"""`pdf-assets search`."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pdf_assets.analysis.ngrams import CIPHERS
+from pdf_assets.catalog.searching import open_finder
+from pdf_assets.cli.options import collection_option, load_settings
+from pdf_assets.cli.output import complain, harmless, print_json, print_rows, say
+from pdf_assets.errors import UsageError
+from pdf_assets.search.finder import Finder, Found, Hit
+from pdf_assets.search.marking import pieces
+from pdf_assets.search.names import name_or_query, read_names
+from pdf_assets.search.request import Options
+from pdf_assets.search.syntax import QueryError, parse
+
+_SHOWN, _PAGES_LISTED = 20, 12
+_COLUMNS = ("name", "page", "snippet", "record_number", "title", "content_hash")
+_SOME_FAILED = 3
+
+Result = tuple[Hit, list[int] | None]  # With all its document's pages, if hits are grouped.
+
+
+@click.command()
+@click.argument("words", metavar="QUERY", nargs=-1)
+@click.option(
+    "--batch",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Search for each name or query of a CSV, XLSX or text file, and print the hits as CSV.",
+)
+@click.option("--by-document", is_flag=True, help="One hit a document, with all its pages that match.")
+@click.option("--fuzzy", is_flag=True, help="Allow a wrong letter or two, as bad OCR makes.")
+@click.option("--sounds-like", is_flag=True, help="Match words that have the same Soundex code.")
+@click.option("--gematria", type=click.Choice(list(CIPHERS)), help="Match 1 to 3 words of equal sum. Slow.")
+@collection_option
+@click.option(
+    "--since", metavar="DATE", help="Only pages that name a date from this on: 1963, 1963-11, 1963-11-22."
+)
+@click.option("--until", metavar="DATE", help="Only pages that name a date up to this.")
+@click.option("--language", metavar="CODE", help="Only pages in this language.")
+@click.option(
+    "--mention",
+    metavar="VALUE",
+    help="Only pages that mention this, or any link, email, phone, iban or term.",
+)
+@click.option(
+    "--limit", type=click.IntRange(min=0), help="0 for all.  [default: 20 in a table, otherwise all]"
+)
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "json", "csv"]),
+    help="json prints one object a line.",
+)
+def search(
+    words: tuple[str, ...],
+    batch: Path | None,
+    by_document: bool,
+    limit: int | None,
+    output_format: str | None,
+    **how: Any,
+) -> None:
+    """Find pages. Words in a row are a phrase; join phrases with and, or, not and brackets.
+
+    \b
+    pdf-assets search '(top secret or ts/sci) and kennedy not cover page'
+    """
+    settings, options, query = load_settings(), Options(**how), " ".join(words)
+    if bool(query.strip()) == bool(batch) and (batch or not list(options.filters())):
+        raise UsageError("Give either a query or --batch FILE.")
+    node = parse(query) if query.strip() else None
+    finder = open_finder(settings)
+    finder.require_collection(options.collection)
+    if batch:
+        _search_each(finder, batch, options, by_document, limit or None, output_format or "csv")
+        return
+    found, is_table = finder.find(node, options), output_format in (None, "table")
+    results = _results(found, by_document, _SHOWN if limit is None and is_table else limit or None)
+    if is_table:
+        _describe(found, list(results))
+    else:
+        _print(
+            ({**vars(hit), **({} if pages is None else {"pages": pages})} for hit, pages in results),
+            _columns(by_document),
+            output_format,
+        )
+
+
+def _results(found: Found, by_document: bool, limit: int | None) -> Iterator[Result]:
+    return iter(found.documents(limit)) if by_document else ((hit, None) for hit in found.pages(limit))
+
+
+def _columns(by_document: bool) -> list[str]:
+    return [*_COLUMNS[:2], *["pages"] * by_document, *_COLUMNS[2:]]
+
+
+def _print(rows: Iterable[dict[str, Any]], columns: list[str], output_format: str | None) -> None:
+    if output_format == "json":
+        for row in rows:
+            print_json(row)
+    else:
+        cells = (row | {"pages": " ".join(map(str, row.get("pages") or ()))} for row in rows)
+        print_rows(
+            columns, ([row.get(column) for column in columns] for row in cells), output_format or "csv"
+        )
+
+
+def _search_each(
+    finder: Finder, file: Path, options: Options, by_document: bool, limit: int | None, output_format: str
+) -> None:
+    """A line that hits nothing gets a row too, so that the answer accounts for the whole list."""
+    lines, errors = read_names(file), []
+
+    def rows(number: int, text: str, is_query: bool | None) -> Iterator[dict[str, Any]]:
+        line = {"row": number, "query": text}
+        try:
+            found = finder.find(name_or_query(text, is_query), options)
+        except QueryError as error:
+            errors.append(f"{file}, row {number}: {error}")
+            yield line | {"error": error.problem}
+            return
+        for hit, pages in _results(found, by_document, limit):
+            yield line | {"hits": found.total, **vars(hit), **({} if pages is None else {"pages": pages})}
+        if not found.total:
+            yield line | {"hits": 0}
+
+    columns = ["row", "query", "hits", *_columns(by_document), "error"]
+    _print(chain.from_iterable(rows(*line) for line in lines), columns, output_format)
+    for error in errors:
+        complain(error)
+    sys.exit(_SOME_FAILED if errors else 0)
+
+
+def _describe(found: Found, results: list[Result]) -> None:
+    for hit, pages in results:
+        listed = pages or list(filter(None, [hit.page]))
+        place = ", ".join(map(str, listed[:_PAGES_LISTED])) + (", ..." if listed[_PAGES_LISTED:] else "")
+        place = f"page{'s' * (len(listed) > 1)} {place}" if listed else "not opened"
+        about = [place, hit.record_number, hit.title, hit.content_hash[:8]]
+        click.echo(click.style(_line(hit.name), bold=True) + "  " + _line(" · ".join(filter(None, about))))
+        click.echo(
+            "    "
+            + "".join(
+                _marked(text) if is_hit else harmless(text)
+                for text, is_hit in pieces(hit.snippet, hit.highlights)
+            )
+        )
+    shown = sum(1 if pages is None else len(pages) or 1 for _, pages in results)
+    more = f", of which the best {shown:,} are shown. Pass --limit for more" if shown < found.total else ""
+    say(f"{found.total:,} page{'s match' if found.total != 1 else ' matches'}{more}.", err=True)
+
+
+def _line(text: str) -> str:
+    return harmless(" ".join(text.split()))
+
+
+def _marked(text: str) -> str:
+    return (
+        click.style(harmless(text), fg="black", bg="yellow") if sys.stdout.isatty() else f"«{harmless(text)}»"
+    )

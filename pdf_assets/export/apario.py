@@ -1,0 +1,126 @@
+"""The directory and JSON records that Apario's writer leaves for its reader."""
+
+import datetime
+import hashlib
+import json
+from collections import defaultdict
+from itertools import count
+from typing import Any
+
+from pdf_assets.catalog.rows import date_rows, mentions_by_page
+from pdf_assets.export.destination import Destination, safe_stem
+from pdf_assets.export.files import made
+from pdf_assets.export.items import Item
+from pdf_assets.stages.best_text import best_text, by_page
+from pdf_assets.stages.raw_pdf import RawPdf
+from pdf_assets.stages.renditions import Renditions
+from pdf_assets.stages.split_pages import SplitPages
+from pdf_assets.stages.text import Text, TextLayer
+from pdf_assets.store.records import Results
+
+_ALPHABET = "ABCDEFGHKMNPQRSTUVWXYZ123456789"
+
+
+class AparioExport:
+    def __init__(self, destination: Destination) -> None:
+        self._destination = destination
+        self._taken: set[str] = set()
+
+    def write(self, item: Item) -> None:
+        document, results = item.document, item.document.results()
+        for stage in (Text, SplitPages, Renditions):
+            made(results, stage.name)
+        source = next((source for source in item.sources if source["manifest"]), item.sources[0])
+        folder, stem = (
+            self._folder(source["url"] or source["name"], document.content_hash),
+            safe_stem(source["name"]),
+        )
+        [pdf] = results[RawPdf.name].files
+        self._destination.copy(f"{folder}/{stem}.pdf", document.open(pdf))
+        layers = by_page(document, results, Text, TextLayer, item.page_count)
+        self._destination.write(
+            f"{folder}/extracted.txt",
+            "".join(f"{layer.text if layer else ''}\n\f" for layer in layers).encode(),
+        )
+        self._destination.write(
+            f"{folder}/ocr.txt", "".join(f"{page.text}\n\f" for page in best_text(document, results)).encode()
+        )
+        identifier = self._identifier(document.content_hash, 6)
+        self._write_pages(item, results, folder, stem, identifier)
+        with open(self._path(f"{folder}/{stem}.pdf"), "rb") as file:
+            checksum = hashlib.file_digest(file, "sha512").hexdigest()
+        said = {name: source[name] for name in ("title", "record_number", "collection") if source[name]}
+        record = {
+            "identifier": identifier,
+            "url": source["url"] or "",
+            "data_dir": self._path(folder),
+            "pdf_path": self._path(f"{folder}/{stem}.pdf"),
+            "url_checksum": folder,
+            "pdf_checksum": checksum,
+            "ocr_text_path": self._path(f"{folder}/ocr.txt"),
+            "extracted_text_path": self._path(f"{folder}/extracted.txt"),
+            "record_path": self._path(f"{folder}/record.json"),
+            "total_pages": item.page_count,
+            "info": results[RawPdf.name].facts["properties"],
+            "metadata": source["metadata"] | said,
+        }
+        self._save(f"{folder}/record.json", record)
+
+    def _write_pages(
+        self, item: Item, results: Results, folder: str, stem: str, record_identifier: str
+    ) -> None:
+        document, pages = item.document, f"{folder}/pages"
+        pictures: dict[int, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
+        for number, member, data in Renditions.output.members(document):
+            theme, size, _ = member.split(".")
+            self._destination.write(name := f"{pages}/page.{theme}.{number:06}.{size}.jpg", data)
+            pictures[number][theme][size] = self._path(name)
+        days = defaultdict(set)  # Its records have no way to say that only a month or a year is known.
+        for date in (date for date in date_rows(document, results) if date["precision"] == "day"):
+            days[date["page"]].add(f"{date['value']}T00:00:00Z")
+        mentions = mentions_by_page(document, results)
+        with SplitPages.output.reader(document, results[SplitPages.name]) as page_pdf:
+            for page in best_text(document, results):
+                number, found = page.page, next(mentions)
+                pdf, text, manifest = (
+                    f"{pages}/{stem}_page_{number}.pdf",
+                    f"{pages}/ocr.{number:06}.txt",
+                    f"{pages}/page.{number:06}.json",
+                )
+                self._destination.write(pdf, page_pdf(number))
+                self._destination.write(text, page.text.encode())
+                record = {
+                    "identifier": self._identifier(f"{document.content_hash} {number}", 9),
+                    "record_identifier": record_identifier,
+                    "page_number": number,
+                    "pdf_path": self._path(pdf),
+                    "pages_dir": self._path(pages),
+                    "ocr_text_path": self._path(text),
+                    "manifest_path": self._path(manifest),
+                    "language": found["language"] or "",
+                    "cryptonyms": sorted({m["value"] for m in found["mentions"] if m["kind"] == "term"})
+                    or None,
+                    "dates": sorted(days[number]) or None,
+                    "jpeg": pictures[number],
+                    "png": None,
+                }
+                self._save(manifest, record)
+
+    def _folder(self, key: str, content_hash: str) -> str:
+        """Files of one name would share a folder, so all but the first are told apart by their content."""
+        names = (hashlib.sha256(text.encode()).hexdigest() for text in (key, f"{key} {content_hash}"))
+        self._taken.add(name := next(name for name in names if name not in self._taken))
+        return name
+
+    def _identifier(self, seed: str, length: int) -> str:
+        """Looks random, as Apario's do, but is the same when the export is repeated within a year."""
+        digests = (hashlib.sha256(f"{seed} {attempt}".encode()).digest() for attempt in count())
+        codes = ("".join(_ALPHABET[byte % len(_ALPHABET)] for byte in digest[:length]) for digest in digests)
+        self._taken.add(code := next(code for code in codes if code not in self._taken))
+        return f"{datetime.date.today().year}{code}"
+
+    def _path(self, name: str) -> str:
+        return str(self._destination.folder / name)
+
+    def _save(self, name: str, record: dict[str, Any]) -> None:
+        self._destination.write(name, json.dumps(record, indent=2).encode())

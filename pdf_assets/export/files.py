@@ -1,0 +1,66 @@
+"""Text files and searchable PDFs, under the names that the documents came with."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+
+from pdf_assets.errors import DocumentError
+from pdf_assets.export.destination import Destination, safe_stem
+from pdf_assets.export.items import Item
+from pdf_assets.stages.best_text import best_text
+from pdf_assets.stages.ocr import Ocr
+from pdf_assets.stages.raw_pdf import RawPdf
+from pdf_assets.stages.searchable_pdf import SearchablePdf
+from pdf_assets.stages.text import Text
+from pdf_assets.store.records import Results, StageResult
+
+
+class _NamedExport:
+    def __init__(self, items: Sequence[Item], destination: Destination) -> None:
+        self._destination = destination
+        self._bearers: dict[str, set[str]] = defaultdict(set)
+        for item in items:
+            for source in item.sources:
+                self._bearers[_folded(safe_stem(source["name"]))].add(item.document.content_hash)
+
+    def _stems(self, item: Item) -> list[str]:
+        """One for each name that it was found under. A name that documents share gets part of the hash."""
+        stems = {
+            _folded(stem): stem for stem in (safe_stem(source["name"]) for source in reversed(item.sources))
+        }
+        suffix = f"-{item.document.content_hash[:8]}"
+        return [stem + suffix * (len(self._bearers[folded]) > 1) for folded, stem in stems.items()]
+
+
+class TextExport(_NamedExport):
+    def write(self, item: Item) -> None:
+        made(results := item.document.results(), Text.name)
+        text = "".join(f"{page.text}\n\f" for page in best_text(item.document, results))
+        for stem in self._stems(item):
+            self._destination.write(f"{stem}.txt", text.encode())
+
+
+class PdfExport(_NamedExport):
+    def write(self, item: Item) -> None:
+        results = item.document.results()
+        searchable = results.get(SearchablePdf.name)
+        if made(results, Ocr.name).facts.get("pages_with_words") and not (searchable and searchable.error):
+            [file] = made(results, SearchablePdf.name).files
+        else:
+            [file] = made(results, RawPdf.name).files
+        for stem in self._stems(item):
+            self._destination.copy(f"{stem}.pdf", item.document.open(file))
+        if searchable and searchable.error:
+            raise DocumentError(f"It was copied without the recognised words. {searchable.error}")
+
+
+def made(results: Results, stage: str) -> StageResult:
+    """Raises `DocumentError` if the stage has no output."""
+    if (result := results.get(stage)) and result.has_output:
+        return result
+    raise DocumentError((result and result.error) or f"Its {stage} is not made yet. Run `pdf-assets ingest`.")
+
+
+def _folded(name: str) -> str:
+    """As macOS and Windows compare names."""
+    return unicodedata.normalize("NFC", name).casefold()

@@ -1,0 +1,165 @@
+"""Ask the index."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tantivy
+from tantivy import Occur, Query
+
+from pdf_assets.analysis.words import Span
+from pdf_assets.errors import RunError, UsageError
+from pdf_assets.search.compiling import Compiled
+from pdf_assets.search.request import Options, has_tag
+from pdf_assets.search.schema import tag
+from pdf_assets.search.syntax import Node
+from pdf_assets.search.variants import Variants
+
+_MONTHS_UP_TO_YEARS = 3
+_BUCKETS = 20_000
+
+
+@dataclass
+class Hit:
+    """`page` is None for a file that did not open. `highlights` are offsets in `snippet`."""
+
+    content_hash: str
+    name: str
+    page: int | None
+    snippet: str
+    highlights: list[Span]
+    score: float
+    record_number: str | None
+    title: str | None
+    metadata: dict[str, str]
+    collections: list[str]
+
+
+class DocumentHit(NamedTuple):
+    best: Hit
+    pages: list[int]
+
+
+class Finder:
+    """Sees the index as it was when it was opened."""
+
+    def __init__(self, folder: Path) -> None:
+        try:
+            index = tantivy.Index.open(str(folder))
+            index.config_reader("manual")
+            self._searcher = index.searcher()
+        except ValueError as error:
+            raise RunError(
+                f"The search index {folder} cannot be read ({error}). Run `pdf-assets rebuild`."
+            ) from None
+        self._variants = Variants(self._searcher)
+
+    @property
+    def page_count(self) -> int:
+        return self._searcher.num_docs
+
+    def values(self, kind: str) -> list[str]:
+        """Of the collections or the languages, the commonest first."""
+        terms = self._searcher.terms_with_prefix("tag", tag(kind), filter_query=Query.all_query())
+        return [term.removeprefix(tag(kind)) for term, count in terms if count]
+
+    def require_collection(self, name: str | None) -> None:
+        if name and name not in (known := self.values("collection")):
+            raise UsageError(f"No page is in the collection {name}. There are: {', '.join(known) or 'none'}.")
+
+    def find(self, node: Node | None, options: Options) -> "Found":
+        return Found(self._searcher, Compiled(node, options, self._searcher, self._variants), options)
+
+
+class Found:
+    def __init__(self, searcher: tantivy.Searcher, compiled: Compiled, options: Options) -> None:
+        self._searcher, self._query, self._options = searcher, compiled.query, options
+        self.marker = compiled.marker
+        self.total = 0  # Of pages, once some have been asked for.
+
+    def pages(self, limit: int | None = None, offset: int = 0) -> Iterator[Hit]:
+        """The best first."""
+        ranked = self._ranked(None if limit is None else limit + offset)[offset:]
+        return (self._hit(score, self._searcher.doc(address)) for score, address in ranked)
+
+    def documents(self, limit: int | None = None, offset: int = 0) -> list[DocumentHit]:
+        """In the order of their best pages."""
+        wanted = None if limit is None else limit + offset
+        depth = wanted and 5 * wanted
+        while True:
+            groups: dict[str, tuple[float, tantivy.DocAddress, list[int]]] = {}
+            for score, address in (ranked := self._ranked(depth)):
+                content_hash, page = _key(self._searcher.doc(address))
+                groups.setdefault(content_hash, (score, address, []))[2].append(page)
+            if (is_whole := len(ranked) == self.total) or len(groups) >= (wanted or 0):
+                break
+            depth = 4 * len(ranked)
+        return [
+            DocumentHit(
+                self._hit(score, self._searcher.doc(address)),
+                sorted(filter(None, pages)) if is_whole else self.page_numbers(content_hash),
+            )
+            for content_hash, (score, address, pages) in list(groups.items())[offset:wanted]
+        ]
+
+    def page_numbers(self, content_hash: str) -> list[int]:
+        query = Query.boolean_query(
+            [(Occur.Must, has_tag(tag("document", content_hash))), (Occur.Must, self._query)]
+        )
+        hits = self._searcher.search(query, max(1, self._count(query)), count=False).hits
+        return sorted(filter(None, (_key(self._searcher.doc(address))[1] for _, address in hits)))
+
+    def timeline(self) -> dict[str, int]:
+        """How many of the pages name a date in each year or, within a short range, each month."""
+        first, last = self._options.date_range
+        by_month = last.year - first.year < _MONTHS_UP_TO_YEARS
+        field = "month" if by_month else "year"
+        low, high = (day.year * 100 + day.month if by_month else day.year for day in (first, last))
+        counted = self._searcher.aggregate(self._query, {"n": {"terms": {"field": field, "size": _BUCKETS}}})
+        counts = sorted((int(bucket["key"]), bucket["doc_count"]) for bucket in counted["n"]["buckets"])
+        return {
+            f"{key // 100:04}-{key % 100:02}" if by_month else f"{key:04}": count
+            for key, count in counts
+            if low <= key <= high
+        }
+
+    def _count(self, query: Query) -> int:
+        return int(self._searcher.search(query, 1).count)  # type: ignore[attr-defined]
+
+    def _ranked(self, limit: int | None) -> list[tuple[float, tantivy.DocAddress]]:
+        # tantivy reserves room for as many hits as it is asked for.
+        limit = self._count(self._query) if limit is None else min(limit, self._searcher.num_docs)
+        result = self._searcher.search(self._query, max(1, limit))
+        self.total = result.count  # type: ignore[attr-defined]
+        return result.hits
+
+    def _hit(self, score: float, entry: tantivy.Document) -> Hit:
+        about, (content_hash, page) = json.loads(entry["about"][0]), _key(entry)
+        snippet = self.marker.snippet(entry["wording"][0].decode())
+        records: list[dict[str, Any]] = about["records"]
+        record = records[0] if records else {"record_number": None, "title": None, "metadata": {}}
+        for other in () if snippet.highlights else records:
+            said = [
+                other["record_number"],
+                other["title"],
+                *(f"{k}: {v}" for k, v in other["metadata"].items()),
+            ]
+            if (found := self.marker.snippet(" · ".join(filter(None, said)))).highlights:
+                snippet, record = found, other
+                break
+        return Hit(
+            content_hash,
+            about["name"],
+            page or None,
+            *snippet,
+            round(score, 3),
+            **record,
+            collections=about["collections"],
+        )
+
+
+def _key(entry: tantivy.Document) -> tuple[str, int]:
+    content_hash, page = entry["key"][0].split()
+    return content_hash, int(page)

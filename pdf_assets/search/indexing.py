@@ -1,0 +1,140 @@
+"""Bring the index up to date with the catalogue. The caller holds the publisher's lock."""
+
+import glob
+import json
+import shutil
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import tantivy
+
+from pdf_assets.analysis.words import fold
+from pdf_assets.search.schema import FORMAT_VERSION, SCHEMA, STATE_FILE, mention_tag, tag
+
+_REVISIONS_FILE = "revisions.parquet"  # Written after each commit, so a crash only repeats work.
+_WRITER_BYTES = 64_000_000
+_ROWS_AT_ONCE = 2000
+
+_DOCUMENTS = """
+    SELECT content_hash, d.name, coalesce(d.page_count, 0), list(s ORDER BY s.uri, s.manifest_row)
+    FROM documents d SEMI JOIN changed USING (content_hash)
+    LEFT JOIN sources s USING (content_hash) GROUP BY ALL
+"""
+_PAGES = """
+    WITH own_dates AS (
+        SELECT content_hash, page, list(DISTINCT value) AS dates
+        FROM dates SEMI JOIN changed USING (content_hash) GROUP BY ALL
+    ), own_mentions AS (
+        SELECT content_hash, page, list(DISTINCT kind) AS kinds, list(DISTINCT value) AS mentioned
+        FROM mentions SEMI JOIN changed USING (content_hash) GROUP BY ALL
+    )
+    SELECT content_hash, page, text, language, dates, kinds, mentioned
+    FROM pages SEMI JOIN changed USING (content_hash)
+    LEFT JOIN own_dates USING (content_hash, page) LEFT JOIN own_mentions USING (content_hash, page)
+"""
+
+
+def update_index(folder: Path, catalog: duckdb.DuckDBPyConnection, state: str, *, anew: bool = False) -> int:
+    """Returns the number of pages in the index. With `anew`, no byte of the old one is kept."""
+    index = None if anew else _existing(folder)
+    if not index:
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        index = tantivy.Index(SCHEMA, str(folder))
+    revisions, draft = folder / _REVISIONS_FILE, folder / "draft"
+    current = "SELECT content_hash, revision FROM internal.revisions WHERE content_hash IS NOT NULL"
+    if revisions.exists():
+        differing = f"FROM ({current}) a FULL JOIN read_parquet($1) b USING (content_hash)"
+        query = f"SELECT content_hash {differing} WHERE a.revision IS DISTINCT FROM b.revision"
+        # DuckDB takes a path for a pattern.
+        catalog.execute(f"CREATE TEMP TABLE changed AS {query}", [glob.escape(str(revisions))])
+    else:
+        catalog.execute(f"CREATE TEMP TABLE changed AS SELECT content_hash FROM ({current})")
+    if changed := catalog.execute("FROM changed").fetchall():
+        writer = index.writer(_WRITER_BYTES, num_threads=1)
+        for (content_hash,) in changed if revisions.exists() else ():
+            writer.delete_documents_by_term("tag", tag("document", content_hash))
+        for entry in _entries(catalog):
+            writer.add_document(entry)
+        writer.commit()
+        writer.wait_merging_threads()
+    if changed or not revisions.exists():
+        catalog.sql(current).write_parquet(str(draft))
+        draft.replace(revisions)
+    draft.write_text(state)
+    draft.replace(folder / STATE_FILE)
+    index.reload()
+    return index.searcher().num_docs
+
+
+def _existing(folder: Path) -> tantivy.Index | None:
+    try:
+        if (folder / STATE_FILE).read_text().split()[:1] == [FORMAT_VERSION] and (
+            folder / _REVISIONS_FILE
+        ).exists():
+            return tantivy.Index.open(str(folder))
+    except (OSError, ValueError):
+        pass
+    return None
+
+
+class _About:
+    """What each page of one document carries."""
+
+    def __init__(self, content_hash: str, name: str, sources: list[dict[str, Any]]) -> None:
+        self.content_hash = content_hash
+        records = [
+            {
+                "record_number": s["record_number"],
+                "title": s["title"],
+                "metadata": json.loads(s["metadata"] or "{}"),
+            }
+            for s in sources
+        ]
+        records = [record for record in records if any(record.values())]
+        texts = (text for r in records for text in (r["record_number"], r["title"], *r["metadata"].values()))
+        self.record = [fold(text) for text in dict.fromkeys(texts) if text]
+        collections = sorted({source["collection"] for source in sources} - {None})
+        self.tags = [tag("document", content_hash), *(tag("collection", name) for name in collections)]
+        about = {"name": name, "collections": collections, "records": records}
+        self.stored = json.dumps(about).encode()
+
+    def entry(self, page: int, text: str) -> tantivy.Document:
+        entry = tantivy.Document()
+        entry.add_text("text", fold(text))
+        entry.add_text("key", f"{self.content_hash} {page}")
+        entry.add_bytes("about", self.stored)
+        entry.add_bytes("wording", text.encode())
+        for value in self.record:
+            entry.add_text("record", value)
+        for value in (*self.tags, tag("first")) if page <= 1 else self.tags:
+            entry.add_text("tag", value)
+        return entry
+
+
+def _entries(catalog: duckdb.DuckDBPyConnection) -> Iterator[tantivy.Document]:
+    abouts = {}
+    for content_hash, name, page_count, sources in _rows(catalog, _DOCUMENTS):
+        abouts[content_hash] = about = _About(content_hash, name, sources)
+        if about.record and not page_count:  # A file that did not open can still be found by its record.
+            yield about.entry(0, "")
+    for content_hash, page, text, language, dates, kinds, mentioned in _rows(catalog, _PAGES):
+        entry = abouts[content_hash].entry(page, text)
+        for value in (
+            *[tag("language", language)] * bool(language),
+            *map(mention_tag, (*(kinds or ()), *(mentioned or ()))),
+        ):
+            entry.add_text("tag", value)
+        for field, digits in (("date", 8), ("year", 4), ("month", 6)) if dates else ():
+            numbers = {value.replace("-", "")[:digits] for value in dates if field != "month" or "-" in value}
+            for number in numbers:
+                entry.add_integer(field, int(number))
+        yield entry
+
+
+def _rows(catalog: duckdb.DuckDBPyConnection, query: str) -> Iterator[Any]:
+    return chain.from_iterable(iter(partial(catalog.execute(query).fetchmany, _ROWS_AT_ONCE), []))

@@ -1,0 +1,89 @@
+"""Find again in a page's text what a query found, and cut a snippet around it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pdf_assets.analysis.ngrams import gematria, runs
+from pdf_assets.analysis.words import Span, fold, unfold
+
+Pattern = tuple[frozenset[str], ...]  # For each word of a phrase, the words that will do.
+
+_SNIPPET_CHARACTERS, _LEAD_CHARACTERS = 220, 60
+_SPANS_WEIGHED = 30
+
+
+class Snippet(NamedTuple):
+    text: str
+    highlights: list[Span]
+
+
+@dataclass(frozen=True)
+class Marker:
+    """Marks `patterns` or, given a cipher, the runs of words that have one of the `sums`."""
+
+    patterns: Sequence[Pattern] = ()
+    cipher: str | None = None
+    sums: frozenset[int] = frozenset()
+
+    def spans(self, text: str) -> list[Span]:
+        """In order, and without overlaps."""
+        merged: list[Span] = []
+        for start, end in sorted(self.equal_runs(text) if self.cipher else self._phrases(text)):
+            if merged and start <= merged[-1][1]:
+                merged[-1] = merged[-1][0], max(end, merged[-1][1])
+            else:
+                merged.append((start, end))
+        return merged
+
+    def equal_runs(self, text: str) -> Iterator[Span]:
+        for run in runs(text):
+            if sum(gematria(word.text, self.cipher) for word in run) in self.sums:
+                yield run[0].start, run[-1].end
+
+    def snippet(self, text: str) -> Snippet:
+        """The stretch with most different matches, on one line."""
+        text = " ".join(text.split())
+        spans = self.spans(text)
+
+        def variety(start: int) -> int:
+            reach = start + _SNIPPET_CHARACTERS - _LEAD_CHARACTERS
+            return len(
+                {text[a:b].lower() for a, b in spans[: 2 * _SPANS_WEIGHED] if start <= a and b <= reach}
+            )
+
+        first, first_end = max(spans[:_SPANS_WEIGHED], key=lambda span: variety(span[0]), default=(0, 0))
+        start = max(0, first - _LEAD_CHARACTERS)
+        start = start and (text.find(" ", start, first) + 1 or start)
+        end = max(first_end, start + _SNIPPET_CHARACTERS)
+        if end < len(text) and (space := text.rfind(" ", first_end, end + 1)) > start:
+            end = space
+        lead = "…" if start else ""
+        shift = len(lead) - start
+        highlights = [(max(a, start) + shift, min(b, end) + shift) for a, b in spans if a < end and b > start]
+        return Snippet(lead + text[start:end] + ("…" if end < len(text) else ""), highlights)
+
+    def _phrases(self, text: str) -> list[Span]:
+        words = list(re.finditer(r"\S+", fold(text)))
+        texts = [word[0] for word in words]
+        found = [
+            (words[index].start(), words[index + len(pattern) - 1].end())
+            for pattern in self.patterns
+            for index in [
+                n for n, word in enumerate(texts[: len(texts) - len(pattern) + 1]) if word in pattern[0]
+            ]
+            if len(texts) >= len(pattern)
+            and all(map(frozenset.__contains__, pattern, texts[index : index + len(pattern)]))
+        ]
+        return unfold(text, found) if found else []
+
+
+def pieces(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, bool]]:
+    """The whole text, cut into parts that are marked or not."""
+    position = 0
+    for start, end in spans:
+        yield text[position:start], False
+        yield text[start:end], True
+        position = end
+    yield text[position:], False

@@ -1,0 +1,92 @@
+"""What is asked of a search."""
+
+import re
+from calendar import monthrange
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from tantivy import FieldType, Occur, Query
+
+from pdf_assets.analysis.ngrams import CIPHERS
+from pdf_assets.errors import UsageError
+from pdf_assets.search.schema import SCHEMA, mention_tag, tag
+
+
+@dataclass(frozen=True)
+class Options:
+    """How words match, and which pages count."""
+
+    fuzzy: bool = False
+    sounds_like: bool = False
+    gematria: str | None = None
+    collection: str | None = None
+    since: str | None = None
+    until: str | None = None
+    language: str | None = None
+    mention: str | None = None
+    document: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.gematria and self.gematria not in CIPHERS:
+            raise UsageError(f"There is no cipher {self.gematria}. Choose from {', '.join(CIPHERS)}.")
+        if self.gematria and (self.fuzzy or self.sounds_like):
+            raise UsageError("Gematria cannot be combined with another way of matching.")
+        if self.date_range[0] > self.date_range[1]:
+            raise UsageError(f"The dates are the wrong way round: {self.since} is after {self.until}.")
+
+    @property
+    def date_range(self) -> tuple[date, date]:
+        """A bound covers its whole month or year."""
+        return _days(self.since or "1000")[0], _days(self.until or "9998")[1]
+
+    def filters(self) -> Iterator[Query]:
+        if self.collection:
+            yield has_tag(tag("collection", self.collection))
+        if self.language:
+            yield has_tag(tag("language", _language_code(self.language)))
+        if self.mention:
+            yield has_tag(mention_tag(self.mention))
+        if self.document:
+            yield has_tag(tag("document", self.document))
+        if self.since or self.until:
+            spans = (
+                Query.range_query(SCHEMA, "date", FieldType.Integer, low, high, use_inverted_index=True)
+                for low, high in self._date_numbers()
+            )
+            yield Query.const_score_query(Query.boolean_query([(Occur.Should, span) for span in spans]), 0)
+
+    def _date_numbers(self) -> Iterator[tuple[int, int]]:
+        """A month or a year counts only if all of it is in the range."""
+        before, after = self.date_range[0] - timedelta(1), self.date_range[1] + timedelta(1)
+        for digits in (8, 6, 4):
+            low, high = (int(day.isoformat().replace("-", "")[:digits]) for day in (before, after))
+            if low + 1 < high:
+                yield low + 1, high - 1
+
+
+def has_tag(value: str) -> Query:
+    """Adds nothing to a page's score."""
+    return Query.const_score_query(Query.term_query(SCHEMA, "tag", value, "basic"), 0)
+
+
+def _days(text: str) -> tuple[date, date]:
+    with suppress(ValueError):
+        if re.fullmatch(r"(?!9999)[1-9][0-9]{3}(-[0-9]{2}){0,2}", text):
+            first = date.fromisoformat(f"{text}-01-01"[:10])
+            last = first.replace(month=12) if len(text) == 4 else first
+            return first, first if len(text) == 10 else last.replace(day=monthrange(last.year, last.month)[1])
+    raise UsageError(f"{text} is not a date. Write 1963, 1963-11 or 1963-11-22.")
+
+
+def _language_code(language: str) -> str:
+    if len(language) == 2:
+        return language.lower()
+    import pycountry
+
+    try:
+        found = pycountry.languages.lookup(language)
+    except LookupError:
+        raise UsageError(f"There is no language {language}. Write en, eng or English.") from None
+    return str(getattr(found, "alpha_2", found.alpha_3))

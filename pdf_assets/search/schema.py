@@ -1,0 +1,42 @@
+"""What the index holds of a page."""
+
+from pathlib import Path
+
+import tantivy
+
+from pdf_assets.analysis.words import words
+
+FORMAT_VERSION = "1"
+STATE_FILE = "follows"  # The format, and the catalogue file that the index was last brought up to.
+_SPACES = "whitespace"  # Text is folded before tantivy sees it.
+
+
+def build_schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("text", tokenizer_name=_SPACES)
+    builder.add_text_field("record", tokenizer_name=_SPACES)  # What the sources say of the document.
+    builder.add_text_field("tag", tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("date", indexed=True)  # 19631122, 196311 or 1963.
+    builder.add_integer_field("year", fast=True)
+    builder.add_integer_field("month", fast=True)
+    builder.add_text_field("key", stored=True, tokenizer_name="raw", index_option="basic")  # Hash and page.
+    builder.add_bytes_field("about", stored=True)  # JSON, the same for each page of a document.
+    builder.add_bytes_field("wording", stored=True)
+    return builder.build()
+
+
+SCHEMA = build_schema()
+
+
+def tag(kind: str, value: object = "") -> str:
+    return f"{kind}:{value}"
+
+
+def mention_tag(value: str) -> str:
+    """Without spacing, so that a number or an address is found however it is typed."""
+    return tag("mention", "".join(words(value))[:300])
+
+
+def state_of(catalog_path: Path) -> str:
+    found = catalog_path.stat()
+    return f"{FORMAT_VERSION} {found.st_ino} {found.st_size} {found.st_mtime_ns}"

@@ -1,0 +1,166 @@
+"""From a typed query to a tree. `docs/search.md` gives the language."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pdf_assets.analysis.words import words
+from pdf_assets.errors import UsageError
+
+MAX_CHARACTERS, _MAX_DEPTH = 10_000, 30
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_TOKEN = re.compile(
+    r"""(?P<quoted>["“„«][^"“”»]*["“”»]) | (?P<unclosed>["“”„«»])
+      | (?P<open>[(\[{]) | (?P<close>[)\]}])
+      | (?P<and>&&?) | (?P<or>\|\|?|,)
+      | (?P<not>!|(?<![^\s(\[{])-(?=[^\W\d]|["“„«(\[{]))
+      | (?P<word>(?:[^\s"“”„«»()\[\]{}&|,!] | (?<=\d),(?=\d{3}) | (?<=\w)!(?![\w"“„«(\[{]))+)""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Folded words in a row. One that ends in `*` stands for all that begin so."""
+
+    words: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class And:
+    parts: tuple["Node", ...]
+
+
+@dataclass(frozen=True)
+class Or:
+    parts: tuple["Node", ...]
+
+
+@dataclass(frozen=True)
+class Not:
+    part: "Node"
+
+
+Node = Phrase | And | Or | Not
+
+
+class QueryError(UsageError):
+    """`position` is the offset in the query at which it goes wrong."""
+
+    def __init__(self, problem: str, query: str, position: int) -> None:
+        before, after = (re.sub(r"\s", " ", part) for part in (query[:position][-60:], query[position:][:60]))
+        super().__init__(f"{problem} (character {position + 1}):\n  {before}{after}\n  {' ' * len(before)}^")
+        self.problem, self.position = problem, position
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    position: int
+
+
+def parse(query: str) -> Node:
+    if len(query) > MAX_CHARACTERS:
+        raise QueryError(f"A query can have {MAX_CHARACTERS:,} characters", query, MAX_CHARACTERS)
+    return _Parser(query).whole()
+
+
+def phrase(text: str) -> Node | None:
+    """Also spelt without its hyphens, since one at the end of a line is taken for a broken word's."""
+    spellings = dict.fromkeys(map(_words, (text, re.sub(r"(?<=[^\W\d])-(?=[^\W\d])", "", text))))
+    return any_of([Phrase(spelling) for spelling in spellings]) if all(spellings) else None
+
+
+def any_of(parts: list[Node]) -> Node:
+    return parts[0] if len(parts) == 1 else Or(tuple(parts))
+
+
+def wanted_phrases(node: Node, is_wanted: bool = True) -> Iterator[Phrase]:
+    """Those whose presence counts for a page, not against it."""
+    if isinstance(node, Phrase):
+        yield from [node] if is_wanted else []
+    elif isinstance(node, Not):
+        yield from wanted_phrases(node.part, not is_wanted)
+    else:
+        for part in node.parts:
+            yield from wanted_phrases(part, is_wanted)
+
+
+def _words(text: str) -> tuple[str, ...]:
+    found: list[str] = []
+    for number, piece in enumerate(re.split(r"(?<=\w)\*(?!\w)", text)):
+        if number and found:
+            found[-1] = found[-1].rstrip("*") + "*"
+        found += words(piece)
+    return tuple(found)
+
+
+class _Parser:
+    """`not` binds closest, then `and`, then `or`. Parts that stand side by side must all hold."""
+
+    def __init__(self, query: str) -> None:
+        self._query = query
+        self._tokens = [_Token("end", "", len(query.rstrip())), *reversed(list(self._scan()))]
+
+    def whole(self) -> Node:
+        node = self._or(0)
+        if self._next.kind == "close":
+            raise self._error(f"This {self._next.text} closes nothing")
+        return node
+
+    @property
+    def _next(self) -> _Token:
+        return self._tokens[-1]
+
+    def _scan(self) -> Iterator[_Token]:
+        for found in _TOKEN.finditer(self._query):
+            kind, text = found.lastgroup or "", found[0]
+            if kind == "unclosed":
+                raise QueryError("This quotation mark has no partner", self._query, found.start())
+            if kind != "word" or words(text):  # A dash between words is nothing.
+                is_operator = kind == "word" and text.lower() in ("and", "or", "not")
+                yield _Token(text.lower() if is_operator else kind, text, found.start())
+
+    def _or(self, depth: int) -> Node:
+        parts = [self._and(depth)]
+        while self._next.kind == "or":
+            if self._tokens.pop().text == "," and self._next.kind == "or":  # a, b, or c
+                self._tokens.pop()
+            parts.append(self._and(depth))
+        return any_of(parts)
+
+    def _and(self, depth: int) -> Node:
+        parts = [self._operand(depth)]
+        while self._next.kind not in ("or", "close", "end"):
+            if self._next.kind == "and":
+                self._tokens.pop()
+            parts.append(self._operand(depth))
+        return parts[0] if len(parts) == 1 else And(tuple(parts))
+
+    def _operand(self, depth: int) -> Node:
+        token = self._next
+        if depth > _MAX_DEPTH:
+            raise self._error(f"A query can be nested {_MAX_DEPTH} deep")
+        if token.kind in ("and", "or", "close", "end"):
+            hint = f'; to search for "{token.text}", put it in quotes' if token.text.isalpha() else ""
+            raise self._error(f"A word is missing here{hint}")
+        texts = [self._tokens.pop().text]
+        if token.kind == "not":
+            return Not(self._operand(depth + 1))
+        if token.kind == "open":
+            node = self._or(depth + 1)
+            if self._next.kind == "end":
+                raise self._error(f"This {token.text} is never closed", token)
+            if self._next.text != _CLOSERS[token.text]:
+                raise self._error(f"{_CLOSERS[token.text]} was expected here")
+            self._tokens.pop()
+            return node
+        while token.kind == self._next.kind == "word":
+            texts.append(self._tokens.pop().text)
+        if not (found := phrase(" ".join(texts))):
+            raise self._error("There is no letter or digit in these quotes", token)
+        return found
+
+    def _error(self, problem: str, token: _Token | None = None) -> QueryError:
+        return QueryError(problem, self._query, (token or self._next).position)

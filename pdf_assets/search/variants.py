@@ -1,0 +1,44 @@
+"""The words in the index that may stand for a typed one: by its start, its spelling or its sound."""
+
+from functools import cached_property
+
+import tantivy
+
+
+class Variants:
+    def __init__(self, searcher: tantivy.Searcher) -> None:
+        self._searcher = searcher
+
+    def of(self, word: str, *, fuzzy: bool, sounds_like: bool) -> list[str]:
+        """The nearest first, and among those the commonest."""
+        if word.endswith("*"):
+            return self._starting(word[:-1]) or [word[:-1]]
+        found = [word]
+        if fuzzy and (edits := (len(word) >= 3) + (len(word) >= 6)):
+            from rapidfuzz import distance, process
+
+            near = process.extract(
+                word, self._all, scorer=distance.OSA.distance, score_cutoff=edits, limit=None
+            )
+            found += [other for other, _, _ in near]
+        if sounds_like and _has_a_sound(word):
+            from jellyfish import soundex
+
+            sound = soundex(word)
+            found += [
+                other for other in self._starting(word[0]) if _has_a_sound(other) and soundex(other) == sound
+            ]
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def _all(self) -> list[str]:
+        return self._starting("")
+
+    def _starting(self, prefix: str) -> list[str]:
+        terms = (self._searcher.terms_with_prefix(field, prefix) for field in ("text", "record"))
+        return [term for listed in terms for term, _ in listed]
+
+
+def _has_a_sound(word: str) -> bool:
+    """Soundex knows only English letters."""
+    return word.isascii() and word.isalpha()

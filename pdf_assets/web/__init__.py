@@ -1,0 +1,1 @@
+"""The web application of `pdf-assets serve`: server-rendered, with nothing loaded from elsewhere."""

@@ -1,0 +1,87 @@
+"""Put the application together, and decide how errors and every response look."""
+
+import ipaddress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from pdf_assets.errors import DocumentError, RunError, UsageError
+from pdf_assets.settings import Settings
+from pdf_assets.web import reading, searching
+from pdf_assets.web.site import Site, page
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",  # A link to a source must not tell it what was searched for.
+    "X-Content-Type-Options": "nosniff",
+}
+_STATUSES = {UsageError: 400, DocumentError: 422, RunError: 503}
+
+
+def create_app(settings: Settings, host: str = "127.0.0.1") -> FastAPI:
+    site = Site(settings)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with site.workers:
+            yield
+
+    # FastAPI's pages of documentation load their scripts from another host.
+    app = FastAPI(
+        title="pdf-assets",
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.site = site
+    app.include_router(searching.router)
+    app.include_router(reading.router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    for kind in (*_STATUSES, HTTPException):
+        app.add_exception_handler(kind, _explain)
+    app.add_middleware(_SafeHeaders)
+    if is_loopback(host):
+        # Otherwise any web page could read the archive, by pointing a name of its own at this address.
+        app.add_middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127.0.0.1", "[::1]", host])
+    return app
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        status, message, headers = error.status_code, error.detail, error.headers
+    else:
+        status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+        message, headers = str(error), None
+    if "text/html" in request.headers.get("Accept", ""):
+        return page(request, "error.html", status, message=message)
+    return JSONResponse({"error": message}, status, headers)
+
+
+class _SafeHeaders:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        await self._app(scope, receive, send_with_headers)

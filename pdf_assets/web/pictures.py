@@ -1,0 +1,62 @@
+"""The tasks that the server gives its workers, since PDFium must not run in the server itself."""
+
+import io
+from collections.abc import Iterator
+
+from pdf_assets.ocr.reading import Line, Word
+from pdf_assets.ocr.recognise import Recognised
+from pdf_assets.pdf.pdfium import Pdf, PdfPage
+from pdf_assets.pdf.places import by_line, characters, rects_of
+from pdf_assets.pdf.render import render_thumbnail
+from pdf_assets.pdf.survey import Rect
+from pdf_assets.search.marking import Marker
+from pdf_assets.stages.ocr import Ocr
+from pdf_assets.stages.raw_pdf import RawPdf
+from pdf_assets.store.document import Document
+from pdf_assets.store.records import Results
+from pdf_assets.workers.pulse import Pulse
+
+_PICTURE_PX = 2000
+
+
+def draw(pulse: Pulse, document: Document, results: Results, number: int) -> bytes:
+    pulse.enter("picture", number)
+    with (
+        document.open(results[RawPdf.name].files[0]) as file,
+        Pdf(file, forms=True) as pdf,
+        PdfPage(pdf, number) as page,
+    ):
+        jpeg = io.BytesIO()
+        render_thumbnail(page, _PICTURE_PX).image().save(jpeg, "JPEG", quality=85)
+    return jpeg.getvalue()
+
+
+def locate(pulse: Pulse, document: Document, results: Results, number: int, marker: Marker) -> list[Rect]:
+    """Where the marked words stand, whether they are in the text layer or were recognised."""
+    pulse.enter("marks", number)
+    with document.open(results[RawPdf.name].files[0]) as file, Pdf(file) as pdf, PdfPage(pdf, number) as page:
+        rects = [rect for span in marker.spans(characters(page)) for rect in rects_of(page, *span)]
+        if (reading := _reading(document, results, number)) and not reading.repeats_layer:
+            rects += _in_reading(reading.lines, marker, page.size)
+    return rects
+
+
+def _reading(document: Document, results: Results, number: int) -> Recognised | None:
+    lines = Ocr.output.lines(document) if Ocr.name in results and results[Ocr.name].files else ()
+    line = next((line for line in lines if line.startswith(b'{"page":%d,' % number)), None)
+    return Recognised.model_validate_json(line) if line else None
+
+
+def _in_reading(lines: list[Line], marker: Marker, size: tuple[float, float]) -> Iterator[Rect]:
+    text, placed = "", list[tuple[int, int, Word]]()
+    for line in lines:
+        for word in line.words:
+            placed.append((len(text), len(text) + len(word.text), word))
+            is_broken = word is line.words[-1] and word.text.endswith("-") and word.text[-2:-1].isalpha()
+            text += word.text[:-1] + "\ufffe" if is_broken else word.text + " "
+    # A hyphen that ends a line may belong to the word or not.
+    for start, end in sorted({*marker.spans(text), *marker.spans(text.replace("\ufffe", "-"))}):
+        boxes = (word.box for first, last, word in placed if first < end and last > start)
+        yield from by_line(
+            Rect(*(edge / side for edge, side in zip(box, size * 2, strict=True))) for box in boxes
+        )
