@@ -31,7 +31,7 @@ bench: .venv/.bench tessdata
 
 constraints: | $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml --group dev --group bench --output-file constraints.txt
+		pyproject.toml --all-extras --group dev --group bench --output-file constraints.txt
 
 tessdata: .venv/.run
 	@$(BIN)/python -m pdf_assets.ocr.languages eng || scripts/install-system-package tessdata
@@ -39,7 +39,7 @@ tessdata: .venv/.run
 .venv/.run .venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(UV)
 	test -x $(BIN)/python || $(UV) venv --quiet .venv
 	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode --constraints constraints.txt \
-		--editable . $(if $(filter run,$*),,--group $*)
+		--editable $(if $(filter run,$*),.,'.[cluster,names]' --group $*)
 	@touch $@
 
 .tools/bin/uv:

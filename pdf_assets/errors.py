@@ -1,5 +1,6 @@
 """Errors whose message is written for the user: it gives the cause and, if there is one, the way out."""
 
+import errno
 from typing import Literal
 
 Trouble = Literal["empty", "locked", "damaged", "unsupported", "too_large", "timeout", "infected", "failed"]
@@ -27,3 +28,8 @@ class DocumentError(Exception):
         super().__init__(message)
         self.trouble: Trouble = trouble
         self.is_lasting = is_lasting
+
+
+def is_machine_fault(error: Exception) -> bool:
+    faults = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO, errno.EMFILE, errno.EACCES)
+    return isinstance(error, OSError) and error.errno in faults

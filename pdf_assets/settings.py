@@ -67,6 +67,8 @@ class Settings(BaseSettings):
     date_century_start: Annotated[int, Field(ge=1000, le=2900)] = 1940
     glossary: AbsolutePath | None = None
     phone_region: Annotated[str, Field(pattern=r"^[A-Z]{2}$")] = "US"
+    names_model: str | None = None
+    soffice: str = "soffice"
     renditions: bool = False
     rendition_quality: Annotated[int, Field(ge=1, le=100)] = 96
 
@@ -75,6 +77,11 @@ class Settings(BaseSettings):
     max_pixels: Annotated[int, Field(ge=10_000)] = 40_000_000
     max_page_seconds: PositiveFloat = 180
     max_worker_mb: PositiveInt = 4096
+    max_convert_seconds: PositiveFloat = 300
+    max_depth: PositiveInt = 8
+    max_members: PositiveInt = 200_000
+    max_expanded_mb: PositiveFloat = 65_536
+    max_expansion: PositiveFloat = 200
 
     @property
     def work_path(self) -> Path:

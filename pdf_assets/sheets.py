@@ -11,8 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import charset_normalizer
-
+from pdf_assets.decoding import WESTERN, decode
 from pdf_assets.errors import UsageError
 from pdf_assets.settings import MEGABYTE
 
@@ -57,12 +56,9 @@ def _refuse_too_large(path: Path, size_bytes: int) -> None:
 
 
 def _text_rows(path: Path, data: bytes, score: Callable[[Row], int]) -> Iterator[Row]:
-    decoded = charset_normalizer.from_bytes(
-        data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
-    if decoded is None:
+    if (text := decode(data, WESTERN)) is None:
         raise UsageError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
-    lines = list(io.StringIO(str(decoded), newline=""))
+    lines = list(io.StringIO(text, newline=""))
 
     def best_header(delimiter: str) -> int:
         return max(map(score, islice(_records(lines, delimiter), HEADER_WITHIN_ROWS)), default=0)

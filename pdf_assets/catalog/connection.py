@@ -20,7 +20,9 @@ def connect(path: Path, *, read_only: bool = True) -> Connection:
     connection = duckdb.connect(
         config={"autoinstall_known_extensions": False, "temp_directory": f"{path}.tmp"}
     )
-    connection.execute(f"ATTACH {quoted(path)} AS catalog (TYPE duckdb, READ_ONLY {read_only}); USE catalog")
+    # Only drafts are written, and one that is cut short is thrown away, so a log would serve nothing.
+    mode = "READ_ONLY true" if read_only else "RECOVERY_MODE no_wal_writes"
+    connection.execute(f"ATTACH {quoted(path)} AS catalog (TYPE duckdb, {mode}); USE catalog")
     return connection
 
 

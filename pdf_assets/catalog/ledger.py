@@ -20,13 +20,17 @@ def held(settings: Settings) -> dict[str, str]:
 
 
 def settled(settings: Settings, stages: Collection[str]) -> set[str]:
-    """The sightings that were refused for good, or whose document has been through these stages."""
+    """The sightings that were refused for good, or whose documents have all been through these stages."""
     query = """
-        SELECT sighting FROM internal.sightings WHERE content_hash IS NULL OR content_hash IN (
-            SELECT content_hash FROM stage_results
-            WHERE list_contains($1, stage) AND status != 'deferred' AND is_lasting IS NOT false
-            GROUP BY ALL HAVING count(*) = len($1)
+        WITH RECURSIVE unsettled (content_hash) AS (
+            SELECT content_hash FROM documents WHERE content_hash NOT IN (
+                SELECT content_hash FROM stage_results
+                WHERE list_contains($1, stage) AND status != 'deferred' AND is_lasting IS NOT false
+                GROUP BY ALL HAVING count(*) = len($1)
+            )
+            UNION SELECT parent_hash FROM sources JOIN unsettled USING (content_hash)
         )
+        SELECT sighting FROM internal.sightings ANTI JOIN unsettled USING (content_hash)
     """
     return {sighting for (sighting,) in _ask(settings, query, list(stages))}
 

@@ -19,9 +19,11 @@ from pdf_assets.errors import RunError
 from pdf_assets.search.indexing import update_index
 from pdf_assets.search.schema import state_of
 from pdf_assets.settings import Settings
+from pdf_assets.store.members import with_members
 from pdf_assets.store.store import Store
 
 _ROWS_AT_ONCE = 4000
+_THREAD_ROUNDS = 10
 
 Revisions = dict[str | None, str]  # By content hash. None stands for the refused inputs.
 
@@ -33,7 +35,7 @@ def publish(
     anew: bool = False,
     indexes: bool = True,
 ) -> int:
-    """Publish these documents, or the whole store, and return how many of its folders had changed.
+    """Publish these documents with their members, or the whole store, and count those that changed.
 
     With `anew`, nothing is taken from the present catalogue or search index.
     """
@@ -44,6 +46,8 @@ def publish(
         published = None if anew else _published_revisions(path)
         if content_hashes is None or published is None:
             content_hashes = {*store.content_hashes(), *filter(None, published or ())}
+        else:
+            content_hashes = with_members(store, content_hashes)
         current: Revisions = {None: store.refused.revision()}
         current.update((key, store.document(key).revision()) for key in content_hashes)
         changed = {key: value for key, value in current.items() if (published or {}).get(key) != value}
@@ -117,8 +121,21 @@ def _update(draft: Path, store: Store, changed: Revisions, *, is_new: bool) -> N
                 _insert(catalog, table, waiting.pop(table))
         for table, rows in waiting.items():
             _insert(catalog, table, rows)
+        _join_threads(catalog)
         catalog.commit()
         catalog.execute("CHECKPOINT catalog")
+
+
+def _join_threads(catalog: Connection) -> None:
+    """A reply that names only its parent knows no earlier start. Each round doubles how far it is traced."""
+    for _ in range(_THREAD_ROUNDS):
+        query = """
+            UPDATE messages SET thread = start FROM (
+                SELECT message_id AS id, min(thread) AS start FROM messages GROUP BY 1
+            ) WHERE thread = id AND thread != start
+        """
+        if catalog.execute(query).fetchall() == [(0,)]:
+            return
 
 
 def _rows(store: Store, revisions: Revisions) -> Iterator[tuple[str, Row]]:

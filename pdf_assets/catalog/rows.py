@@ -2,15 +2,21 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
 from itertools import repeat
 from typing import Any
+
+from pikepdf.models.metadata import decode_pdf_date
 
 from pdf_assets.stages.best_text import best_text
 from pdf_assets.stages.dates import Dates
 from pdf_assets.stages.mentions import Mentions
+from pdf_assets.stages.names import Names
 from pdf_assets.stages.raw_pdf import RawPdf, page_count
 from pdf_assets.store.document import Document
 from pdf_assets.store.folder import Folder
+from pdf_assets.store.message import MESSAGE_FILE, Message
 from pdf_assets.store.records import Results
 
 Row = dict[str, Any]
@@ -34,6 +40,10 @@ def document_rows(document: Document) -> Iterator[tuple[str, Row]]:
         yield from (("mentions", mention | {"page": page.page}) for mention in line["mentions"])
     for date in date_rows(document, results):
         yield "dates", date
+    if Names.name in results and results[Names.name].has_output:
+        yield from (("mentions", json.loads(line)) for line in Names.output.lines(document))
+    if message := message_of(document, results):
+        yield "messages", _message_row(message, document.content_hash)
 
 
 def source_rows(folder: Folder) -> Iterator[tuple[str, Row]]:
@@ -49,7 +59,13 @@ def document_row(document: Document, results: Results) -> Row:
     if not (opened := results.get(RawPdf.name)):
         return row | {"status": "pending"}
     properties = opened.facts.get("properties")
+    said = properties if isinstance(properties, dict) else {}
     return row | {
+        "mime_type": opened.facts.get("mime_type", row["mime_type"]),
+        "title": said.get("Title"),
+        "author": said.get("Author"),
+        "created_at": _utc(said.get("CreationDate")),
+        "modified_at": _utc(said.get("ModDate")),
         "status": opened.trouble or "ok",
         "error": opened.error,
         "page_count": page_count(results) or None,
@@ -69,6 +85,31 @@ def mentions_by_page(document: Document, results: Results) -> Iterator[Row]:
     if Mentions.name in results and results[Mentions.name].has_output:
         yield from map(json.loads, Mentions.output.lines(document))
     yield from repeat({"language": None, "mentions": ()})
+
+
+def message_of(document: Document, results: Results) -> Message | None:
+    is_mail = RawPdf.name in results and MESSAGE_FILE in results[RawPdf.name].files
+    return Message.model_validate_json(document.read(MESSAGE_FILE)) if is_mail else None
+
+
+def _message_row(message: Message, content_hash: str) -> Row:
+    return {
+        "sender": next(iter(message.labels("from", "sender")), None),
+        "recipients": message.labels("to", "cc", "bcc"),
+        "subject": message.subject,
+        "date": message.date and message.date.replace(tzinfo=None),
+        "message_id": message.message_id,
+        "in_reply_to": message.references[-1] if message.references else None,
+        "thread": next(iter(message.references), message.message_id or content_hash),
+    }
+
+
+def _utc(pdf_date: object) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        if isinstance(pdf_date, str):
+            date = decode_pdf_date(pdf_date)
+            return date.astimezone(UTC).replace(tzinfo=None) if date.tzinfo else date
+    return None
 
 
 def _page_error(page: int, results: Results) -> str | None:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 TABLES: dict[str, dict[str, str]] = {
     "documents": {
@@ -16,15 +16,21 @@ TABLES: dict[str, dict[str, str]] = {
         "sha256": "VARCHAR",
         "is_repaired": "BOOLEAN",
         "is_encrypted": "BOOLEAN",
+        "title": "VARCHAR",
+        "author": "VARCHAR",
+        "created_at": "TIMESTAMP",
+        "modified_at": "TIMESTAMP",
         "properties": "JSON",
     },
     "sources": {
         "content_hash": "VARCHAR",
         "name": "VARCHAR",
         "uri": "VARCHAR",
+        "path": "VARCHAR",
         "parent_hash": "VARCHAR",
         "collection": "VARCHAR",
         "owner": "VARCHAR",
+        "submission": "VARCHAR",
         "record_number": "VARCHAR",
         "title": "VARCHAR",
         "metadata": "JSON",
@@ -73,19 +79,31 @@ TABLES: dict[str, dict[str, str]] = {
         "end_offset": "INTEGER",
         "note": "VARCHAR",
     },
+    "messages": {
+        "content_hash": "VARCHAR",
+        "sender": "VARCHAR",
+        "recipients": "VARCHAR[]",
+        "subject": "VARCHAR",
+        "date": "TIMESTAMP",
+        "message_id": "VARCHAR",
+        "in_reply_to": "VARCHAR",
+        "thread": "VARCHAR",
+    },
     # What `Source.sighting` says of each source. Not for users.
     "internal.sightings": {"content_hash": "VARCHAR", "sighting": "VARCHAR"},
     # The state of each store folder that the rows above reflect. Not for users.
     "internal.revisions": {"content_hash": "VARCHAR", "revision": "VARCHAR"},
 }
 
-_POLARS_TYPES = {
+_POLARS_TYPES: dict[str, pl.DataType | type[pl.DataType]] = {
     "BIGINT": pl.Int64,
     "BOOLEAN": pl.Boolean,
     "DOUBLE": pl.Float64,
     "INTEGER": pl.Int32,
     "JSON": pl.String,
+    "TIMESTAMP": pl.Datetime("us"),
     "VARCHAR": pl.String,
+    "VARCHAR[]": pl.List(pl.String),
 }
 
 

@@ -9,7 +9,8 @@ from typing import IO
 from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import failed_documents, find_document
 from pdf_assets.errors import UsageError
-from pdf_assets.intake.folders import file_version, local_path, printable
+from pdf_assets.filenames import printable
+from pdf_assets.intake.folders import file_version, local_path
 from pdf_assets.intake.urls import is_url, url_source
 from pdf_assets.settings import Settings
 from pdf_assets.store.records import Source

@@ -86,6 +86,7 @@ def _process(plan: Plan, content_hashes: Sequence[str], meter: Meter, register_o
             for first, last in backlog.ranges():
                 print(f"{first}...{last}")
             return
+        meter.expect(backlog.content_hashes)
         # Off the main thread, where Dagster would take over the handling of signals.
         with (
             ProgressBar("Processing", len(backlog.content_hashes), "documents") as bar,
@@ -93,6 +94,7 @@ def _process(plan: Plan, content_hashes: Sequence[str], meter: Meter, register_o
         ):
             run = thread.submit(materialize, instance, plan, backlog.content_hashes, meter)
             while not wait([run], timeout=0.25).done:
+                bar.total = meter.total
                 bar.show(*meter.read())
         run.result()
 

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from pdf_assets.intake.folders import local_path, printable
+from pdf_assets.filenames import printable
+from pdf_assets.intake.folders import local_path
 from pdf_assets.store.records import Source
 
 

@@ -37,6 +37,7 @@ _PROCESSING = (
     click.option("--max-file-mb", type=float, help="Refuse larger files."),
     click.option("--max-pages", type=int, help="Refuse longer documents."),
     click.option("--max-page-seconds", type=float, help="Give up on a page after this long."),
+    click.option("--max-convert-seconds", type=float, help="Give up on a conversion after this long."),
     click.option("--max-worker-mb", type=int, help="Give up on a page that needs more memory."),
 )
 

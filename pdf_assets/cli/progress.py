@@ -13,7 +13,7 @@ _LOG_SECONDS = 10
 
 class ProgressBar:
     def __init__(self, title: str, total: int, unit: str) -> None:
-        self._title, self._total, self._unit = title, total, unit
+        self._title, self.total, self._unit = title, total, unit
         self._started = self._logged = time.monotonic()
         self._bar = Progress(
             TextColumn(title),
@@ -42,12 +42,14 @@ class ProgressBar:
         if not is_due:
             return
         self._logged, seconds = now, now - self._started
-        parts = [f"{int(done):,}/{self._total:,} {self._unit}"]
+        parts = [f"{int(done):,}/{self.total:,} {self._unit}"]
         if pages is not None:
             parts.append(f"{pages / seconds:,.1f} pages/s")
         if done:
-            parts.append(f"{timedelta(seconds=round(seconds * (self._total - done) / done))} left")
+            parts.append(f"{timedelta(seconds=round(seconds * (self.total - done) / done))} left")
         if self._bar.disable:
             print(f"{self._title}: {', '.join(parts)}", file=sys.stderr)
         else:
-            self._bar.update(self._task, completed=done, description=", ".join(parts), refresh=True)
+            self._bar.update(
+                self._task, total=self.total, completed=done, description=", ".join(parts), refresh=True
+            )

@@ -20,6 +20,7 @@ _DETAILS = {
     "pages": "page",
     "dates": "page, start_offset",
     "mentions": "page, start_offset",
+    "messages": "date",
 }
 
 
@@ -79,7 +80,9 @@ def _describe(document: Record) -> None:
         ("error", document["error"]),
         ("file", f"{document['mime_type']}, {document['size_bytes']:,} bytes"),
         ("pages", document["page_count"]),
-        ("title", document["properties"].get("Title")),
+        ("title", document["title"]),
+        ("author", document["author"]),
+        ("created", document["created_at"]),
         ("dates", ", ".join(dates[:_DATES_LISTED]) + (", ..." if len(dates) > _DATES_LISTED else "")),
         *(fact for source in document["sources"] for fact in _source_facts(source)),
         ("stored in", document["folder"]),

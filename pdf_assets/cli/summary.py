@@ -8,6 +8,8 @@ from pdf_assets.cli.output import say, say_some
 from pdf_assets.intake.archive import Arrival
 from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
+from pdf_assets.store.document import Document
+from pdf_assets.store.members import with_members
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
@@ -21,7 +23,7 @@ class Summary:
         self._sources: dict[str, Source | None] = dict.fromkeys(stored)
         self._stored = len(self._sources)
         self._failures: list[str] = []
-        self._waiting_for_ocr = self._unfinished = self._pages = 0
+        self._waiting_for_ocr = self._unfinished = self._pages = self._members = 0
         self.arrivals: list[Arrival] = []
         self.is_interrupted = False
 
@@ -43,14 +45,24 @@ class Summary:
     def finish(self, meter: Meter, *, is_processed: bool) -> None:
         self.is_interrupted, self._pages = meter.stop.is_set(), meter.read()[1]
         store = Store(self._plan.settings)
-        for content_hash, source in self._sources.items() if is_processed else ():
+        family = with_members(store, self._sources) if is_processed else []
+        self._members = max(0, len(family) - len(self._sources))
+        for content_hash in family:
             document = store.document(content_hash)
             stored = document.results()
             results = [stored[stage.name] for stage in self._plan.stages if stage.name in stored]
             self._unfinished += len(results) < len(self._plan.stages)
             self._waiting_for_ocr += any(result.status == "deferred" for result in results)
             if error := self._plan.first_error(stored):
-                self._failures.append(f"{label(source) if source else document.original.name} {error}")
+                self._failures.append(f"{self._label(store, document)} {error}")
+
+    def _label(self, store: Store, document: Document) -> str:
+        if source := self._sources.get(document.content_hash):
+            return label(source)
+        for source in document.sources():
+            if source.parent_hash and (parent := store.document(source.parent_hash)).is_archived:
+                return f"{source.path} in {parent.original.name}"
+        return document.original.name
 
     def print(self, *, err: bool = False, verb: str | None = None) -> None:
         """With `verb`, the inputs are counted together, and not as new or duplicate."""
@@ -62,6 +74,7 @@ class Summary:
             if verb
             else f"{new:,} new, {duplicates:,} duplicate"
         )
+        taken += f", {self._members:,} found inside them" if self._members else ""
         pace = f" {self._pages:,} pages in {seconds:,.1f} s ({self._pages / seconds:,.1f} pages/s)."
         say(f"{taken}, {len(self._failures):,} failed.{pace if self._pages else ''}", err=err)
         say_some(self._failures, err=err, rest=": see `pdf-assets status --failures`")

@@ -16,6 +16,7 @@ from pdf_assets.errors import UsageError
 from pdf_assets.pipeline.plan import full_plan
 from pdf_assets.settings import Settings
 from pdf_assets.store.document import ORIGINAL_RECORD
+from pdf_assets.store.members import erase, with_members
 from pdf_assets.store.store import Store
 from pdf_assets.store.verify import document_faults, source_faults
 
@@ -82,7 +83,7 @@ def rebuild() -> None:
 @click.command()
 @click.argument("docs", metavar="DOC...", nargs=-1, required=True)
 def forget(docs: tuple[str, ...]) -> None:
-    """Remove documents and all that was derived from them. Your own files are left alone.
+    """Remove documents with all that was derived from them or found in them. Your own files stay.
 
     DOC is a path, a file name or the start of a hash. Sensors will not take the document in again;
     `ingest` will.
@@ -92,11 +93,11 @@ def forget(docs: tuple[str, ...]) -> None:
     settings = load_settings()
     store, hashes = _existing_store(settings), list(dict.fromkeys(named_hashes(settings, docs)))
     names = known_names(settings.catalog_path)
-    for content_hash in hashes:
-        store.forget(content_hash)
+    family = with_members(store, hashes)
+    hashes = [gone for content_hash in hashes for gone in erase(store, content_hash)]
     forget_partitions(settings, hashes)
     # Last, so that the same words still name the document if this is interrupted.
-    publish(settings, hashes)
+    publish(settings, family)
     compact(settings)
     for content_hash in hashes:
         say(f"Forgot {names.get(content_hash, 'a document')} ({content_hash}).")

@@ -12,10 +12,11 @@ from pydantic import BaseModel, ValidationError
 
 from pdf_assets.errors import DocumentError, UsageError
 from pdf_assets.expectations.outcome import Outcome
-from pdf_assets.intake.folders import printable, walk
-from pdf_assets.intake.identify import identify
+from pdf_assets.filenames import printable
+from pdf_assets.intake.folders import walk
 from pdf_assets.settings import Settings
 from pdf_assets.store.document import Document
+from pdf_assets.store.identity import identify
 from pdf_assets.store.store import Store
 
 

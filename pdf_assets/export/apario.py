@@ -35,7 +35,7 @@ class AparioExport:
             self._folder(source["url"] or source["name"], document.content_hash),
             safe_stem(source["name"]),
         )
-        [pdf] = results[RawPdf.name].files
+        pdf = results[RawPdf.name].files[0]
         self._destination.copy(f"{folder}/{stem}.pdf", document.open(pdf))
         layers = by_page(document, results, Text, TextLayer, item.page_count)
         self._destination.write(

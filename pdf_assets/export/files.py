@@ -45,9 +45,9 @@ class PdfExport(_NamedExport):
         results = item.document.results()
         searchable = results.get(SearchablePdf.name)
         if made(results, Ocr.name).facts.get("pages_with_words") and not (searchable and searchable.error):
-            [file] = made(results, SearchablePdf.name).files
+            file = made(results, SearchablePdf.name).files[0]
         else:
-            [file] = made(results, RawPdf.name).files
+            file = made(results, RawPdf.name).files[0]
         for stem in self._stems(item):
             self._destination.copy(f"{stem}.pdf", item.document.open(file))
         if searchable and searchable.error:

@@ -12,7 +12,8 @@ from pdf_assets.store.store import Store
 _ITEMS = """
     SELECT content_hash, coalesce(d.page_count, 0), d.error,
            list(s ORDER BY s.name != d.name, s.uri, s.manifest_row)
-    FROM documents d JOIN sources s USING (content_hash) WHERE $1 IS NULL OR collection = $1
+    FROM documents d JOIN sources s USING (content_hash)
+    WHERE ($1 IS NULL OR collection = $1) AND (d.page_count IS NOT NULL OR d.status != 'ok')
     GROUP BY content_hash, d.page_count, d.error ORDER BY min(s.uri), content_hash
 """
 
@@ -29,6 +30,7 @@ class Item(NamedTuple):
 
 
 def list_items(settings: Settings, collection: str | None) -> list[Item]:
+    """Containers are left out: their members stand for them."""
     store = Store(settings)
     with open_catalog(settings) as catalog:
         require_collection(catalog, collection)

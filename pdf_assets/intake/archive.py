@@ -14,11 +14,12 @@ from pdf_assets.catalog import ledger
 from pdf_assets.errors import DocumentError
 from pdf_assets.intake.fetch import Fetcher, StoppedError
 from pdf_assets.intake.folders import file_version, local_path
-from pdf_assets.intake.identify import Identity, identify
 from pdf_assets.settings import Settings
-from pdf_assets.store.document import ORIGINAL_RECORD, Document
+from pdf_assets.store.document import Document
 from pdf_assets.store.folder import SOURCE_SUFFIX
-from pdf_assets.store.records import Original, Source
+from pdf_assets.store.identity import Identity, identify
+from pdf_assets.store.members import pass_on
+from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
 _AT_ONCE = 64
@@ -100,7 +101,7 @@ class Intake:
         self._fetcher.check()
         if content_hash := self._held.get(source.sighting or ""):
             document = self._store.document(content_hash)
-            if _is_whole(document):
+            if document.is_whole:
                 return _Found(content_hash, source.version)
         if path := local_path(source):
             version, name = source.version, None
@@ -132,6 +133,8 @@ class Intake:
             except DocumentError as error:
                 return self._refuse(_failed(source, error))
             document.add_source(source)
+        if not is_new:
+            pass_on(self._store, document)
         if source.id + SOURCE_SUFFIX in self._refused:
             self._store.refused.remove_source(source)
         if source.sighting:
@@ -142,25 +145,16 @@ class Intake:
         """Store the bytes unless they are held already. Returns whether the document is new."""
         if not (identity := found.identity):
             return False
-        if (was_archived := document.is_archived) and document.original.sha256 != identity.sha256:
-            raise DocumentError(
-                f"It has the SHA-1 of {document.original.name} but other bytes, so it was refused."
-            )
-        if was_archived and _is_whole(document):
-            return False
-        file = "original.pdf" if identity.mime_type == "application/pdf" else "original"
         with document.temporary() as copy:
-            if found.path.parent == copy.parent:
-                copy = found.path
-            else:
+
+            def draft() -> Path:
+                if found.path.parent == copy.parent:
+                    return found.path
                 self._store.scratch.require_room(identity.size_bytes)
                 _copy_unchanged(found.path, copy, source.version)
-            copy.chmod(0o444)
-            document.put(file, copy)
-        if not was_archived:
-            facts = {name: getattr(identity, name) for name in ("sha256", "size_bytes", "mime_type")}
-            document.save(ORIGINAL_RECORD, Original(file=file, name=source.name, **facts))
-        return not was_archived
+                return copy
+
+            return document.keep_original(identity, source.name, draft)
 
     def _refuse(self, source: Source) -> Arrival:
         self._store.refused.add_source(source)
@@ -171,11 +165,6 @@ def _failed(source: Source, error: DocumentError) -> Source:
     # Without a version it is not in the ledger, so a sensor tries it again.
     source = source if error.is_lasting else source.model_copy(update={"version": None})
     return source.failed(str(error), can_retry=error.trouble != "unsupported")
-
-
-def _is_whole(document: Document) -> bool:
-    names = document.names()
-    return ORIGINAL_RECORD in names and document.original.file in names
 
 
 def _named_as_before(document: Document, source: Source) -> Source:

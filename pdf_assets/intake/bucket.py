@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pdf_assets.errors import DocumentError, OutageError
+from pdf_assets.filenames import is_litter
 from pdf_assets.intake.fetch import BusyError, Remote
-from pdf_assets.intake.folders import is_litter
 from pdf_assets.settings import MEGABYTE, Settings
 from pdf_assets.store.records import Source
 from pdf_assets.store.s3_client import AccessError, Client, S3Address, list_objects, s3_client, s3_errors
@@ -28,7 +28,11 @@ def bucket_sources(client: Client, url: str, settings: Settings, after: str = ""
         if key == prefix.key or (is_inside and not any(map(is_litter, key[len(folder) :].split("/")))):
             name = key.rstrip("/").rpartition("/")[2]
             yield Source(
-                name=name, uri=uri, size_bytes=item["Size"], version=_version(item["ETag"], item["Size"])
+                name=name,
+                uri=uri,
+                path=key[len(folder) :] or None,
+                size_bytes=item["Size"],
+                version=_version(item["ETag"], item["Size"]),
             )
 
 

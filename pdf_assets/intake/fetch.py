@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pdf_assets.errors import DocumentError
-from pdf_assets.intake.identify import refuse_too_large
 from pdf_assets.settings import MEGABYTE, Settings
+from pdf_assets.store.identity import refuse_too_large
 from pdf_assets.store.records import Source
 from pdf_assets.store.scratch import Scratch
 

@@ -1,22 +1,14 @@
 """Files of this machine: listing them, and naming them as sources."""
 
 import os
-import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
+from pdf_assets.filenames import is_litter, printable
 from pdf_assets.settings import Settings
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import FORMAT_FILE
-
-# What file managers, archivers, editors and version control leave beside people's files.
-_LITTER = re.compile(
-    r"\.DS_Store|\._.*|__MACOSX|\.Spotlight-V100|\.Trashes|\.fseventsd|\.localized|Icon\r"
-    r"|Thumbs\.db|desktop\.ini|\$RECYCLE\.BIN|System Volume Information"
-    r"|~\$.*|\.~lock\..*#|\.git|\.gitkeep",
-    re.IGNORECASE,
-)
 
 
 def walk(paths: Iterable[Path], settings: Settings, *, follows_links: bool = True) -> Iterator[Path]:
@@ -41,10 +33,6 @@ def walk(paths: Iterable[Path], settings: Settings, *, follows_links: bool = Tru
                 yield file
 
 
-def is_litter(name: str) -> bool:
-    return _LITTER.fullmatch(name) is not None
-
-
 def file_source(path: Path) -> Source:
     version = file_version(path)
     size = int(version.split()[0]) if version else None
@@ -64,11 +52,6 @@ def file_version(path: Path) -> str | None:
     except OSError:
         return None
     return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
-
-
-def printable(path: str | Path) -> str:
-    """A name's bytes need not be UTF-8; those that are not become escapes such as `\\xe9`."""
-    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def _below(

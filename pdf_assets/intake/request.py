@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pdf_assets.errors import UsageError
+from pdf_assets.filenames import printable
 from pdf_assets.intake.folders import file_source, walk
 from pdf_assets.intake.manifest.matching import Matcher
 from pdf_assets.intake.manifest.records import Manifest
@@ -31,12 +32,14 @@ def list_sources(
     """`places` are files, folders, URLs and `s3://` prefixes."""
     remote: list[Source] = []
     files: dict[Path, str] = {}
+    alone: set[Path] = set()
     for place in dict.fromkeys(places):
         if is_url(place):
             remote += _in_bucket(place, settings) if place.startswith("s3://") else [url_source(place)]
         elif not os.path.lexists(root := Path(os.path.abspath(place))) or not place:
             raise UsageError(f"{place!r} does not exist.")
         else:
+            alone.add(root)
             for file in walk([root], settings):
                 files.setdefault(file, file.name if file == root else file.relative_to(root).as_posix())
     listed: list[Source] = []
@@ -45,7 +48,10 @@ def list_sources(
         matcher = Matcher(manifest, files)
         listed = list(matcher.sources())
         files = {file: relative for file, relative in files.items() if file not in matcher.matched}
-    local = [file_source(file) for file in files]
+    local = [
+        file_source(file).model_copy(update={"path": None if file in alone else printable(relative)})
+        for file, relative in files.items()
+    ]
     sources = [tagged(source, settings, metadata) for source in (*listed, *local, *remote)]
     return Listing(sources, manifest, local if manifest else [])
 

@@ -18,6 +18,7 @@ from pdf_assets.intake.folders import file_source, file_version, local_path, wal
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.settings import Settings
 from pdf_assets.store.disk import flush
+from pdf_assets.store.members import with_members
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
@@ -65,11 +66,18 @@ class Spool:
                 continue
             cause = source.error
             if content_hash:
-                document = store.document(content_hash)
-                if not plan.is_settled(results := document.results()):
+                family = {
+                    item: item.results() for item in map(store.document, with_members(store, [content_hash]))
+                }
+                if not all(map(plan.is_settled, family.values())):
                     continue
-                document.flush()
-                cause = plan.first_error(results)
+                for document in family:
+                    document.flush()
+                cause = "\n".join(
+                    error if document.content_hash == content_hash else f"{document.original.name} {error}"
+                    for document, results in family.items()
+                    if (error := plan.first_error(results))
+                )
             # A file that was replaced or added to meanwhile is a new input.
             if source.version and file_version(path) == source.version:
                 self._move_to_failures(path, cause) if cause else path.unlink(missing_ok=True)

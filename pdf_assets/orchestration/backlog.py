@@ -6,16 +6,17 @@ import dagster as dg
 
 from pdf_assets.orchestration import partitions
 from pdf_assets.pipeline.plan import Plan
+from pdf_assets.store.members import with_members
 from pdf_assets.store.store import Store
 
 
 class Backlog:
-    """Of some documents, those with work due, or with results of which Dagster has not heard."""
+    """Of some documents and their members, those with work due or with results that Dagster lacks."""
 
     def __init__(self, instance: dg.DagsterInstance, plan: Plan, content_hashes: Sequence[str]) -> None:
-        store, given = Store(plan.settings).prepare(), set(content_hashes)
-        with store.scratch.lock("register"):
-            self._all_keys = partitions.register(instance, content_hashes)
+        store = Store(plan.settings).prepare()
+        given = set(family := with_members(store, content_hashes))
+        self._all_keys = partitions.register(instance, store, family)
         reported = {name: instance.get_materialized_partitions(dg.AssetKey(name)) for name in plan.selected}
 
         def is_outstanding(key: str) -> bool:

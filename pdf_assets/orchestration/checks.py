@@ -12,7 +12,8 @@ from pdf_assets.settings import Settings
 from pdf_assets.stages import STAGES, Ocr, active_stages
 from pdf_assets.stages.best_text import best_text
 from pdf_assets.store.document import Document
-from pdf_assets.store.store import Store
+from pdf_assets.store.members import with_members
+from pdf_assets.store.store import Store, is_content_hash
 
 FAILURES_STEP = "report_failed_documents"
 _LISTED, _PAGES_LISTED = 20, 5
@@ -99,10 +100,11 @@ def expectations_check(settings: Settings) -> dg.AssetChecksDefinition:
 
 
 def _scope(context: dg.AssetCheckExecutionContext, store: Store) -> Sequence[str]:
-    """The run's documents; all of them when a check is run by itself."""
+    """The run's documents and their members; all of them when a check is run by itself."""
     is_partitioned = context.has_partition_key or context.has_partition_key_range
     if is_partitioned and context.job_def.partitions_def:
-        return keys_of_run(context.op_execution_context)
+        keys = keys_of_run(context.op_execution_context)
+        return list(dict.fromkeys([*keys, *with_members(store, filter(is_content_hash, keys))]))
     return list(store.content_hashes())
 
 

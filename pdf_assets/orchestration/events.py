@@ -17,10 +17,11 @@ def report(
     plan: Plan,
     documents: Sequence[Finished],
     known: Mapping[str, Container[str]] = {},
+    members: Container[str] = (),
 ) -> list[dg.DagsterEvent]:
     """Covers the selected stages, and any other that had to be made for them or has failed.
 
-    `known` gives, by stage, documents to leave out.
+    `known` gives, by stage, documents to leave out. `members` were not among the run's partitions.
     """
     events = []
     for stage in plan.stages:
@@ -34,8 +35,8 @@ def report(
             elif result.status == "failed":
                 failed.append(content_hash)
         events += log_materializations(context, made)
-        if key not in context.job_def.asset_layer.selected_asset_keys:
-            log_planned(context, key, failed)
+        is_planned = key in context.job_def.asset_layer.selected_asset_keys
+        log_planned(context, key, [item for item in failed if item in members or not is_planned])
     return events
 
 

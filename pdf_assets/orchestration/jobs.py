@@ -23,6 +23,7 @@ from pdf_assets.orchestration.processing import attempt, process, retry_policy
 from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan, full_plan
 from pdf_assets.settings import Settings
+from pdf_assets.store.members import with_members
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
@@ -115,7 +116,8 @@ def _complete(context: dg.OpExecutionContext, plan: Plan, content_hashes: Sequen
     if documents:
         deque(process(context, plan, documents, Meter()), maxlen=0)
     publish(settings, content_hashes)
-    outcomes = ((document, document.results()) for document in documents)
+    tried = map(store.document, with_members(store, (document.content_hash for document in documents)))
+    outcomes = ((document, document.results()) for document in tried)
     return [
         f"{document.original.name} {plan.first_error(results)}"
         for document, results in outcomes

@@ -5,19 +5,22 @@ from itertools import groupby
 
 import dagster as dg
 
+from pdf_assets.store.store import Store
+
 NAME = "documents"
 document_partitions = dg.DynamicPartitionsDefinition(name=NAME)
 
 _KEYS_A_STATEMENT = 10_000  # SQLite limits the parameters of a statement.
 
 
-def register(instance: dg.DagsterInstance, content_hashes: Sequence[str]) -> Sequence[str]:
+def register(instance: dg.DagsterInstance, store: Store, content_hashes: Sequence[str]) -> Sequence[str]:
     """Add the keys that are new, and return all keys in Dagster's order."""
-    known = instance.get_dynamic_partitions(NAME)
-    held = set(known)
-    new = [key for key in dict.fromkeys(content_hashes) if key not in held]
-    for start in range(0, len(new), _KEYS_A_STATEMENT):
-        instance.add_dynamic_partitions(NAME, new[start : start + _KEYS_A_STATEMENT])
+    with store.scratch.lock("register"):
+        known = instance.get_dynamic_partitions(NAME)
+        held = set(known)
+        new = [key for key in dict.fromkeys(content_hashes) if key not in held]
+        for start in range(0, len(new), _KEYS_A_STATEMENT):
+            instance.add_dynamic_partitions(NAME, new[start : start + _KEYS_A_STATEMENT])
     return [*known, *new]
 
 

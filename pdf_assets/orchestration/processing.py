@@ -13,11 +13,13 @@ from pdf_assets.errors import OutageError, RunError, UsageError
 from pdf_assets.orchestration import events
 from pdf_assets.orchestration.internals import log_materializations
 from pdf_assets.orchestration.owners import claim
-from pdf_assets.pipeline.batch import Batch
+from pdf_assets.orchestration.partitions import register
+from pdf_assets.pipeline.batch import Batch, Finished
 from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.settings import Settings
 from pdf_assets.store.document import Document
+from pdf_assets.store.store import Store
 
 CATALOG, SEARCH_INDEX = "catalog", "search_index"
 
@@ -52,6 +54,13 @@ def process(
     context: dg.OpExecutionContext, plan: Plan, documents: Sequence[Document], meter: Meter
 ) -> Iterator[dg.DagsterEvent]:
     """The events are stored already. An asset's step yields them so that the run's result lists them."""
+    given = {document.content_hash for document in documents}
+
+    def report(finished: Sequence[Finished]) -> list[dg.DagsterEvent]:
+        if members := [key for item in finished if (key := item.document.content_hash) not in given]:
+            register(context.instance, Store(plan.settings), members)
+        return events.report(context, plan, finished, members=set(members))
+
     unpublished: list[str] = []
     report_at, publish_at = time.monotonic() + _REPORT_SECONDS, time.monotonic() + _PUBLISH_SECONDS
     with Batch(plan, documents, meter) as batch:
@@ -60,7 +69,7 @@ def process(
                 if time.monotonic() > report_at:
                     finished = batch.collect()
                     unpublished += [item.document.content_hash for item in finished]
-                    yield from events.report(context, plan, finished)
+                    yield from report(finished)
                     report_at = time.monotonic() + _REPORT_SECONDS
                 if unpublished and (started := time.monotonic()) > publish_at:
                     publish(plan.settings, unpublished, indexes=plan.indexes)
@@ -70,8 +79,8 @@ def process(
         finally:
             # However the step ends, what is finished reaches Dagster and the catalogue.
             batch.stop()
-            last = events.report(context, plan, batch.collect())
-            publish(plan.settings, (document.content_hash for document in documents), indexes=plan.indexes)
+            last = report(batch.collect())
+            publish(plan.settings, given, indexes=plan.indexes)
     yield from last
     for name in (CATALOG, SEARCH_INDEX) if plan.indexes else (CATALOG,):
         if dg.AssetKey(name) not in context.job_def.asset_layer.selected_asset_keys:

@@ -42,8 +42,7 @@ def restore_partitions(plan: Plan, content_hashes: Sequence[str]) -> None:
         mark_failed_documents(report_stored_results())
 
     with open_instance(plan.settings) as instance:
-        with store.scratch.lock("register"):
-            partitions.register(instance, content_hashes)
+        partitions.register(instance, store, content_hashes)
         result = rebuild.execute_in_process(run_config=QUIET, instance=instance, raise_on_error=False)
         raise_if_broken(result, _FAILED_STEP)
 

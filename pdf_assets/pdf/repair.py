@@ -12,7 +12,7 @@ import pypdfium2_raw as raw
 from pdf_assets.errors import DocumentError
 from pdf_assets.pdf.pdfium import Pdf, PdfError
 from pdf_assets.pdf.salvage import append_page_tree
-from pdf_assets.pdf.structure import lacks_content
+from pdf_assets.pdf.structure import attached_files, lacks_content
 
 # qpdf also warns of harmless untidiness. These are the warnings that mean broken bytes.
 _DAMAGE = re.compile(r"file is damaged|expected (n n obj|endstream|endobj)|Pages tree includes|object stream")
@@ -29,6 +29,7 @@ class Examination:
     is_repaired: bool = False
     loss: str | None = None
     incomplete_pages: tuple[int, ...] = ()
+    has_attachments: bool = False
 
 
 def examine(
@@ -49,7 +50,7 @@ def examine(
     with suppress(pikepdf.PdfError):
         if append_page_tree(original, copy):
             with pikepdf.open(copy, allow_overwriting_input=True) as pdf:
-                _refuse_too_many(len(pdf.pages), max_pages)
+                refuse_too_many(len(pdf.pages), max_pages)
                 incomplete = _inspect_pages(pdf, [], tick)
                 _save(pdf, copy, tick)
                 loss = f"Its list of pages is lost; {len(pdf.pages)} were salvaged, in file order."
@@ -62,23 +63,24 @@ def _examine(
 ) -> Examination:
     with _unlock(original, passwords) as pdf:
         page_count, is_encrypted = len(pdf.pages), pdf.is_encrypted
-        _refuse_too_many(page_count, max_pages)
+        refuse_too_many(page_count, max_pages)
         if not page_count:
             raise pikepdf.PdfError("it has no pages")
         warnings: list[str] = pdf.get_warnings()
         incomplete = _inspect_pages(pdf, warnings, tick)
+        has_attachments = next(attached_files(pdf), None) is not None
         is_damaged = any(map(_DAMAGE.search, warnings))
         if not is_damaged and _pdfium_page_count(original, sound_only=True) == page_count:
-            return Examination(is_encrypted=is_encrypted)
+            return Examination(is_encrypted=is_encrypted, has_attachments=has_attachments)
         _save(pdf, copy, tick)
     if not is_damaged:
-        return Examination(is_copied=True, is_encrypted=is_encrypted, is_repaired=not is_encrypted)
+        return Examination(True, is_encrypted, is_repaired=not is_encrypted, has_attachments=has_attachments)
     losses = []
     if any(_LOST_PAGE in warning for warning in warnings):
         losses.append(f"Pages are missing; {page_count} were salvaged.")
     if incomplete:
         losses.append(f"{len(incomplete)} of {page_count} pages lost content, from page {incomplete[0]} on.")
-    return Examination(True, is_encrypted, True, " ".join(losses) or None, incomplete)
+    return Examination(True, is_encrypted, True, " ".join(losses) or None, incomplete, has_attachments)
 
 
 def _unlock(path: Path, passwords: Sequence[str]) -> pikepdf.Pdf:
@@ -89,7 +91,7 @@ def _unlock(path: Path, passwords: Sequence[str]) -> pikepdf.Pdf:
     raise DocumentError(f"It is password-protected. {remedy}", "locked")
 
 
-def _refuse_too_many(page_count: int, max_pages: int) -> None:
+def refuse_too_many(page_count: int, max_pages: int) -> None:
     if page_count > max_pages:
         raise DocumentError(f"It has {page_count:,} pages, and max_pages is {max_pages:,}.", "too_large")
 

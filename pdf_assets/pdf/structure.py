@@ -1,5 +1,7 @@
 """Questions about a page's objects, asked of qpdf."""
 
+from collections.abc import Iterator
+
 import pikepdf
 
 _MAX_TREE_DEPTH = 64
@@ -56,3 +58,20 @@ def _contents(page: pikepdf.Page) -> list[object]:
         if key == "/Contents":
             return list(value) if isinstance(value, pikepdf.Array) else [value]
     return []
+
+
+def attached_files(pdf: pikepdf.Pdf) -> Iterator[pikepdf.Object]:
+    """The specifications of the files that are embedded in the document or in its annotations."""
+    names = pdf.Root.get("/Names")
+    tree = names.get("/EmbeddedFiles") if isinstance(names, pikepdf.Dictionary) else None
+    files = (
+        list(pikepdf.NameTree(pdf.make_indirect(tree)).values())
+        if isinstance(tree, pikepdf.Dictionary)
+        else []
+    )
+    for page in pdf.pages:
+        if isinstance(annotations := page.obj.get("/Annots"), pikepdf.Array):
+            files += (
+                note.FS for note in annotations if isinstance(note, pikepdf.Dictionary) and "/FS" in note
+            )
+    return (file for file in files if isinstance(file, pikepdf.Dictionary) and "/EF" in file)

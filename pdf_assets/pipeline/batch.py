@@ -12,10 +12,13 @@ from pdf_assets.pipeline.losses import Losses, Skip
 from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.pipeline.tasks import Advance, Share, advance, do_share
+from pdf_assets.pipeline.worklist import Worklist
 from pdf_assets.settings import MEGABYTE
-from pdf_assets.stages.raw_pdf import page_count
+from pdf_assets.stages.raw_pdf import may_have_members, page_count
 from pdf_assets.store.document import Document
+from pdf_assets.store.members import inside
 from pdf_assets.store.records import Results
+from pdf_assets.store.store import Store
 from pdf_assets.workers.pool import PoolClosedError, WorkerPool
 from pdf_assets.workers.pulse import Pulse
 from pdf_assets.workers.worker import WorkerLostError
@@ -35,14 +38,16 @@ class Finished(NamedTuple):
 class Batch:
     """Work starts on entering the block, and is stopped, finished or not, on leaving it.
 
-    A thread follows each document in hand, and only waits: the work is done in the pool.
+    What a container turns out to hold joins the batch. A thread follows each document in hand, and only
+    waits: the work is done in the pool.
     """
 
     def __init__(self, plan: Plan, documents: Sequence[Document], meter: Meter | None = None) -> None:
         settings = plan.settings
         self._plan = plan
         self._meter = meter or Meter()
-        self._waiting = iter(documents)
+        self._store = Store(settings)
+        self._waiting = Worklist(documents)
         self._error: Exception | None = None
         self._is_stopping = threading.Event()
         self._in_vain = 0
@@ -64,7 +69,7 @@ class Batch:
 
     def stop(self) -> None:
         """Kill the workers. What they had finished can still be collected."""
-        self._waiting = iter(())
+        self._waiting.close()
         self._is_stopping.set()
         self._pool.close()
         for thread in self._followers:
@@ -88,7 +93,7 @@ class Batch:
 
     def _follow(self) -> None:
         try:
-            while document := next(self._waiting, None):
+            while document := self._waiting.take():
                 results = document.results()
                 pages = 0
                 if self._plan.has_work(results):
@@ -96,13 +101,17 @@ class Batch:
                         # It may have been forgotten since the batch began.
                         results = self._process(document) if document.is_archived else {}
                     pages = page_count(results)
+                members = inside(self._store, document) if may_have_members(results) else []
+                self._meter.expect(members)
                 self._meter.finish(document.content_hash, pages)
                 if results:
                     self._finished.put(Finished(document, results))
+                self._waiting.finish(map(self._store.document, members))
         except PoolClosedError:
             pass
         except Exception as error:
             self._error = error
+            self._waiting.close()
 
     def _process(self, document: Document) -> Results:
         settings, results = self._plan.settings, self._advance(document)

@@ -1,19 +1,15 @@
 """Turn what went wrong in a stage into its result."""
 
-import errno
-
 import xxhash
 
-from pdf_assets.errors import DocumentError, RunError
+from pdf_assets.errors import DocumentError, RunError, is_machine_fault
 from pdf_assets.stages.base import StageType
 from pdf_assets.store.records import Results, StageResult
-
-_MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO, errno.EMFILE, errno.EACCES)
 
 
 def blame_document(error: Exception) -> DocumentError:
     """`error` as a one-line fault of the document. Raises it again if it is the machine's or the run's."""
-    if isinstance(error, RunError) or (isinstance(error, OSError) and error.errno in _MACHINE_FAULTS):
+    if isinstance(error, RunError) or is_machine_fault(error):
         raise error
     if isinstance(error, DocumentError):
         return error

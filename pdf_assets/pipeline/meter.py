@@ -1,6 +1,7 @@
 """How far a batch has got, and a way to stop it. Written by the run, read by whoever shows progress."""
 
 import threading
+from collections.abc import Iterable
 
 
 class Meter:
@@ -8,8 +9,17 @@ class Meter:
         self.stop = threading.Event()
         self._lock = threading.Lock()
         self._finished: set[str] = set()  # A step that is retried meets documents again.
+        self._expected: set[str] = set()
         self._pages = 0
         self._under_way: dict[str, tuple[float, int]] = {}
+
+    def expect(self, content_hashes: Iterable[str]) -> None:
+        with self._lock:
+            self._expected.update(content_hashes)
+
+    @property
+    def total(self) -> int:
+        return len(self._expected)
 
     def report(self, content_hash: str, fraction: float, pages: int) -> None:
         with self._lock:

@@ -94,7 +94,8 @@ def _pass_or_share(
     first = stages[0]  # Only a slow stage chooses its pages or is deferred, and it passes alone.
     pages = first.pages(page_count(job.results))
     if not pages or first.name in plan.deferred:
-        _settle(plan, job, type(first), StageResult(status="deferred" if pages else "ok"))
+        for stage in stages:
+            _settle(plan, job, type(stage), StageResult(status="deferred" if pages else "ok"))
         return []
     size = 1 if first.is_slow else _share_size(len(pages), job)
     if len(pages) > size:

@@ -4,6 +4,7 @@ from pdf_assets.settings import Settings
 from pdf_assets.stages.base import StageType
 from pdf_assets.stages.dates import Dates
 from pdf_assets.stages.mentions import Mentions
+from pdf_assets.stages.names import Names
 from pdf_assets.stages.ocr import Ocr
 from pdf_assets.stages.page_stream import PageStreamStage
 from pdf_assets.stages.raw_pdf import RawPdf
@@ -26,6 +27,7 @@ STAGES: tuple[StageType, ...] = (
     PageStreamStage,
     SearchablePdf,
     Mentions,
+    Names,
     Renditions,
 )
 

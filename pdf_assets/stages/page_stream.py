@@ -60,5 +60,7 @@ class PageStreamStage(DocumentStage):
         opened = self.job.results[RawPdf.name]
         if not opened.has_output:
             return f"Failed to open PDF: {_OPEN_FAILURES.get(opened.trouble or '', opened.error)}"
+        if not page_count(self.job.results):
+            return "There are no pages"
         errors = (self.job.results[stage.name].error for stage in (RawPdf, *self.needs))
         return next((f"Failed to read PDF page: {error}" for error in errors if error), "")

@@ -2,23 +2,27 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from pdf_assets.errors import DocumentError
 from pdf_assets.pdf.pdfium import Pdf, PdfError
-from pdf_assets.pdf.repair import Examination, examine
+from pdf_assets.pdf.repair import Examination, examine, refuse_too_many
 from pdf_assets.services.clamav import scan
 from pdf_assets.stages.base import DocumentStage
 from pdf_assets.store.document import Document
-from pdf_assets.store.records import Results, StageResult, checksum
+from pdf_assets.store.message import MESSAGE_FILE
+from pdf_assets.store.records import Facts, Results, StageResult, checksum
 
 _COPY = "raw.pdf"
 
 
 class RawPdf(DocumentStage):
-    """A PDF that opens, with its page count and properties: the original, or an unlocked or repaired copy."""
+    """A PDF that opens, with its page count and properties: the original, or a converted, unlocked or
+    repaired copy. The files inside a container become documents of their own, and it has no pages itself.
+    """
 
     name = "raw_pdf"
-    version = "1"
+    version = "2"
     reads = ("clamav",)
 
     def run(self) -> StageResult:
@@ -32,28 +36,54 @@ class RawPdf(DocumentStage):
             )
         if command := self.job.settings.clamav:
             scan(command, document.local(original.file), self.job.settings.max_page_seconds, self.job.tick)
-        if original.mime_type != "application/pdf":
-            raise DocumentError(f"It is not a PDF, but {original.mime_type}.", "unsupported")
-        found = self._examine_original()
-        file = _COPY if found.is_copied else original.file
-        try:
-            with Pdf(document.local(file)) as pdf:
-                page_count, properties = pdf.page_count, pdf.properties()
-        except PdfError as error:
-            raise DocumentError(f"It is damaged beyond repair ({error}).", "damaged") from None
+        return self._open_pdf() if original.mime_type == "application/pdf" else self._convert()
+
+    def _open_pdf(self) -> StageResult:
+        document, found = self.job.document, self._examine_original()
+        file = _COPY if found.is_copied else document.original.file
+        facts = _facts(document.local(file)) | {
+            "is_encrypted": found.is_encrypted,
+            "is_repaired": found.is_repaired,
+        }
+        error = found.loss and DocumentError(f"It is damaged. {found.loss}", "damaged")
+        if found.has_attachments:
+            from pdf_assets.stages.opening import take_attachments
+
+            facts["members"], trouble = take_attachments(self.job, document.local(file))
+            error = error or trouble
+        missing = dict.fromkeys(found.incomplete_pages, "Part of this page is missing from the file.")
+        return self._result([file], facts, error or None).model_copy(update={"page_errors": missing})
+
+    def _convert(self) -> StageResult:
+        from pdf_assets.stages.opening import converted
+
+        with converted(self.job) as (task, error):
+            files: list[str] = []
+            facts: Facts = {"pages": 0}
+            if task.pdf.exists():
+                facts = _facts(task.pdf)
+                refuse_too_many(cast(int, facts["pages"]), self.job.settings.max_pages)
+                self.keep(_COPY, task.pdf)
+                files.append(_COPY)
+        if task.message:
+            with self.writing(MESSAGE_FILE) as file:
+                file.write(task.message.model_dump_json(exclude_defaults=True).encode())
+            files.append(MESSAGE_FILE)
+        facts |= {
+            "mime_type": task.mime_type,
+            "properties": dict(task.properties),
+            "members": len(task.members),
+        }
+        return self._result(files, facts, error)
+
+    def _result(self, files: list[str], facts: Facts, error: DocumentError | None) -> StageResult:
         return StageResult(
-            status="partial" if found.loss else "ok",
-            digest=self.job.checksums[_COPY] if found.is_copied else document.content_hash,
-            files=(file,),
-            facts={
-                "pages": page_count,
-                "is_encrypted": found.is_encrypted,
-                "is_repaired": found.is_repaired,
-                "properties": dict(properties),
-            },
-            error=found.loss and f"It is damaged. {found.loss}",
-            trouble="damaged" if found.loss else None,
-            page_errors=dict.fromkeys(found.incomplete_pages, "Part of this page is missing from the file."),
+            status="partial" if error else "ok",
+            digest=self.job.checksums.get(_COPY, self.job.document.content_hash),
+            files=tuple(files),
+            facts=facts,
+            error=str(error) if error else None,
+            trouble=error.trouble if error else None,
         )
 
     def _examine_original(self) -> Examination:
@@ -84,10 +114,25 @@ class RawPdf(DocumentStage):
         return found
 
 
+def _facts(path: Path) -> Facts:
+    try:
+        with Pdf(path) as pdf:
+            return {"pages": pdf.page_count, "properties": dict(pdf.properties())}
+    except PdfError as error:
+        raise DocumentError(f"It is damaged beyond repair ({error}).", "damaged") from None
+
+
 def page_count(results: Results) -> int:
-    """0 for a document that has not been opened."""
+    """0 for a document that has not been opened, or only holds others."""
     count = results[RawPdf.name].facts.get("pages") if RawPdf.name in results else None
     return count if isinstance(count, int) else 0
+
+
+def may_have_members(results: Results) -> bool:
+    """One that failed may have given up some before it did."""
+    return RawPdf.name in results and bool(
+        results[RawPdf.name].facts.get("members") or results[RawPdf.name].error
+    )
 
 
 def pdf_path(document: Document, results: Results) -> Path:

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from pdf_assets.errors import RunError
+from pdf_assets.errors import DocumentError, RunError
 from pdf_assets.store.cache import Cache
 from pdf_assets.store.files import Files
 from pdf_assets.store.folder import Folder
+from pdf_assets.store.identity import Identity
 from pdf_assets.store.records import Original, Results, StageResult
 
 ORIGINAL_RECORD = "original.json"
@@ -27,6 +28,27 @@ class Document(Folder):
     @property
     def is_archived(self) -> bool:
         return ORIGINAL_RECORD in self.names()
+
+    @property
+    def is_whole(self) -> bool:
+        names = self.names()
+        return ORIGINAL_RECORD in names and self.original.file in names
+
+    def keep_original(self, identity: Identity, name: str, draft: Callable[[], Path]) -> bool:
+        """Store the scratch file that `draft` gives, unless the bytes are held. Says if they are new."""
+        if (was_archived := self.is_archived) and self.original.sha256 != identity.sha256:
+            raise DocumentError(
+                f"It has the SHA-1 of {self.original.name} but other bytes, so it was refused."
+            )
+        if was_archived and self.is_whole:
+            return False
+        file = "original.pdf" if identity.mime_type == "application/pdf" else "original"
+        (copy := draft()).chmod(0o444)
+        self.put(file, copy)
+        if not was_archived:
+            facts = {fact: getattr(identity, fact) for fact in ("sha256", "size_bytes", "mime_type")}
+            self.save(ORIGINAL_RECORD, Original(file=file, name=name, **facts))
+        return not was_archived
 
     @cached_property
     def original(self) -> Original:

@@ -28,7 +28,12 @@ class Source(BaseModel, frozen=True):
     uri: str
     url: str | None = None  # Where it is published, even if we read a local copy.
     is_name_guessed: bool = False  # From a URL, so the server may know better.
+    path: str | None = None  # Within the folder, prefix or container. None for a file that came alone.
+    parent_hash: str | None = None
+    depth: int = 0  # How many containers it is in.
     collection: str | None = None
+    owner: str | None = None  # Without one it is public.
+    submission: str | None = None  # The id by which a token's scope can name it.
     record_number: str | None = None
     title: str | None = None
     metadata: dict[str, str] = {}
@@ -44,7 +49,8 @@ class Source(BaseModel, frozen=True):
     def id(self) -> str:
         """Equal for two records of which the later replaces the earlier."""
         parts = self.collection, self.manifest and (self.record_number or self.title or "row"), self.repeat
-        return xxhash.xxh3_128_hexdigest((self.uri + (repr(parts) if any(parts) else "")).encode())
+        owned = repr((self.owner, self.submission)) if self.owner else ""
+        return xxhash.xxh3_128_hexdigest((self.uri + (repr(parts) if any(parts) else "") + owned).encode())
 
     @property
     def sighting(self) -> str | None:
@@ -55,6 +61,8 @@ class Source(BaseModel, frozen=True):
 
     def says_more_than(self, other: "Source") -> bool:
         """Given one of the same `uri` that no manifest listed."""
+        if other.owner != self.owner:
+            return False
         if other.collection:
             return other.collection == self.collection and bool(self.manifest)
         return bool(self.collection or self.manifest)

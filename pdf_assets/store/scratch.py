@@ -56,6 +56,14 @@ class Scratch:
             path.unlink(missing_ok=True)
 
     @contextmanager
+    def temporary_folder(self) -> Iterator[Path]:
+        (path := self.new_path()).mkdir()
+        try:
+            yield path
+        finally:
+            shutil.rmtree(path, ignore_errors=True)
+
+    @contextmanager
     def staging(self, destination: Path) -> Iterator[Path]:
         """Yield a free path, whose file replaces `destination` if the block ends well."""
         with self.temporary() as path:

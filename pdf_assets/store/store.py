@@ -67,14 +67,6 @@ class Store:
         if source.sighting:
             self.ignored.write(source.sighting, b"")
 
-    def forget(self, content_hash: str) -> None:
-        document = self.document(content_hash)
-        with document.in_hand(), self.archiving(content_hash):
-            self.forgotten.write(content_hash, b"")
-            for source in document.sources():
-                self.ignore(source)
-            document.erase()
-
     def content_hashes(self) -> Iterator[str]:
         return self._files.folders_holding(ORIGINAL_RECORD)
 

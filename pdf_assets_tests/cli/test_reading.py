@@ -28,7 +28,7 @@ def test_status(project, key):
     table = project.cli("status").stdout
     assert "1 empty, 1 locked, 1 ok" in table
     assert "password-protected" in table
-    assert {"kind": "inputs", "status": "failed", "count": 1} in objects(
+    assert {"kind": "inputs", "status": "failed", "count": 2} in objects(
         project.cli("status", "--format", "json")
     )
     failures = objects(project.cli("status", "--failures", "--format", "json"))

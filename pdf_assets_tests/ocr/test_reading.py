@@ -62,7 +62,7 @@ def test_languages(project):
 
 def test_words_have_boxes_confidence_and_an_engine(project):
     read(project, scan_of(letter()))
-    [line] = next(project.store.root.rglob("ocr.jsonl")).read_text().splitlines()
+    [line] = next(project.home.rglob("ocr.jsonl")).read_text().splitlines()
     word = Recognised.model_validate_json(line).lines[0].words[0]
     assert word.text == "The"
     assert word.box == pytest.approx((72, 89, 96, 102), abs=3)

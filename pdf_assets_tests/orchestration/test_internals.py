@@ -5,9 +5,10 @@ from dagster._core.definitions.data_version import CachingStaleStatusResolver, S
 from dagster._core.loader import LoadingContextForTest
 
 from pdf_assets import build_definitions
+from pdf_assets.orchestration.backlog import Backlog
 from pdf_assets.orchestration.internals import _BatchingEventLog
 from pdf_assets.orchestration.partitions import NAME
-from pdf_assets.orchestration.runs import backlog
+from pdf_assets.orchestration.runs import materialize
 from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.stages.dates import Dates
@@ -18,8 +19,9 @@ from pdf_assets_tests.project import STAGE_NAMES, wait_for
 def ingest(project, count):
     keys = [project.add(f"{n}.pdf", pdfs.text_pdf(f"Number {n}")) for n in range(count)]
     project.process()
-    with backlog(Plan(project.settings(), STAGE_NAMES), keys) as outstanding:
-        outstanding.materialize(Meter())
+    plan = Plan(project.settings(), STAGE_NAMES)
+    with project.instance() as instance:
+        materialize(instance, plan, Backlog(instance, plan, keys).content_hashes, Meter())
     return keys
 
 

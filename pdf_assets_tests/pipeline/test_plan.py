@@ -26,7 +26,7 @@ def test_a_new_version_redoes_dependants_only_if_its_result_changed(project):
     project.process()
     assert project.process(graph=graph_with(NewerText)) == {"text"}
     project.process()
-    assert project.process(graph=graph_with(ShoutingText)) == {"text", "ocr", "dates", "page_stream"}
+    assert project.process(graph=graph_with(ShoutingText)) == {"text", "ocr", "dates", "page_stream", "mentions"}
     assert project.texts(key) == ["LOUD"]
 
 
@@ -44,7 +44,7 @@ def test_deferred_ocr_is_done_later_with_only_what_depends_on_it(project):
     waiting = project.sql("SELECT stage, status FROM stage_results WHERE status != 'ok' ORDER BY 1")
     assert waiting == [("ocr", "deferred"), ("searchable_pdf", "deferred")]
     assert project.process(deferred=AWAITING_OCR) == set()
-    assert project.process() == {"ocr", "dates", "page_stream", "searchable_pdf"}
+    assert project.process() == {"ocr", "dates", "page_stream", "searchable_pdf", "mentions"}
     assert "ocr" not in project.process(deferred=AWAITING_OCR, force=True)
     assert project.texts(key) == ["Dated 4 March 2006", "Second sheet"]
 

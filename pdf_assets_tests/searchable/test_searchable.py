@@ -16,7 +16,7 @@ from pdf_assets_tests.project import BIN
 
 
 def copy_of(project):
-    return next(project.store.root.rglob("searchable.pdf"), None)
+    return next(project.home.rglob("searchable.pdf"), None)
 
 
 def words_in(path):
@@ -94,7 +94,7 @@ def test_a_signed_scan_keeps_its_bytes_and_gives_its_text(project):
     [(stage, error)] = project.sql("SELECT stage, error FROM stage_results WHERE status != 'ok'")
     assert (stage, "signed" in error) == ("searchable_pdf", True)
     assert (
-        next(project.store.root.rglob("original.pdf")).read_bytes() == (project.inbox / "a.pdf").read_bytes()
+        next(project.home.rglob("original.pdf")).read_bytes() == (project.inbox / "a.pdf").read_bytes()
     )
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from pdf_assets.errors import DocumentError
-from pdf_assets.intake.folders import file_source, printable
+from pdf_assets.filenames import printable
+from pdf_assets.intake.folders import file_source
 from pdf_assets.intake.manifest.records import Manifest, Record
 from pdf_assets.intake.urls import url_path, url_source
 from pdf_assets.store.records import Source

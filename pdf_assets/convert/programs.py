@@ -1,0 +1,50 @@
+"""Outside programs, which neither outlive the worker nor run past their deadline."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import IO
+
+from pdf_assets.convert.base import Task
+from pdf_assets.errors import DocumentError
+
+_POLL_SECONDS = 0.2
+
+Process = subprocess.Popen[bytes]
+
+
+def find(names: Sequence[str], package: str) -> str:
+    for path in filter(None, map(shutil.which, names)):
+        return path
+    raise DocumentError(f"Install {package} to open it, then run `pdf-assets retry`.", "unsupported")
+
+
+def start(command: Sequence[str], log: IO[bytes], remove: str = "") -> Process:
+    keeper = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py")), remove]
+    return subprocess.Popen(
+        [*keeper, *command], stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True
+    )
+
+
+def stop(process: Process) -> None:
+    process.communicate()
+
+
+def wait(task: Task, program: str, is_done: Callable[[float], bool]) -> None:
+    """`is_done` may block for the seconds that it is given."""
+    seconds = task.settings.max_convert_seconds
+    for _ in range(max(1, round(seconds / _POLL_SECONDS))):
+        if is_done(_POLL_SECONDS):
+            return
+        task.tick()
+    raise DocumentError(f"{program} took over {seconds:g} s (max_convert_seconds).", "timeout")
+
+
+def has_ended(process: Process, seconds: float) -> bool:
+    try:
+        process.wait(seconds)
+    except subprocess.TimeoutExpired:
+        return False
+    return True

@@ -1,0 +1,105 @@
+"""The documents that were found inside another. They share its collections and its owners."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from pydantic import BaseModel, ValidationError
+
+from pdf_assets.store.document import Document
+from pdf_assets.store.folder import Folder
+from pdf_assets.store.records import Source
+from pdf_assets.store.store import Store
+
+MEMBERS_RECORD = "members.json"
+_INHERITED = ("collection", "owner", "submission")
+
+Tags = set[tuple[str | None, ...]]
+
+
+class Member(BaseModel, frozen=True):
+    """Without a content hash it was refused, and `source.error` says why."""
+
+    source: Source
+    content_hash: str | None = None
+
+
+class MemberList(BaseModel):
+    members: list[Member] = []
+
+
+def members_of(document: Document) -> list[Member]:
+    with suppress(FileNotFoundError, ValidationError):
+        return MemberList.model_validate_json(document.read(MEMBERS_RECORD)).members
+    return []
+
+
+def inside(store: Store, document: Document) -> list[str]:
+    hashes = dict.fromkeys(member.content_hash for member in members_of(document))
+    return [key for key in hashes if key and store.document(key).is_archived]
+
+
+def with_members(store: Store, content_hashes: Iterable[str]) -> list[str]:
+    """These documents and then, level by level, all that they hold."""
+    family = list(dict.fromkeys(content_hashes))
+    known = set(family)
+    for content_hash in family:
+        found = [key for key in inside(store, store.document(content_hash)) if key not in known]
+        known.update(found)
+        family += found
+    return family
+
+
+def tags_of(container: Document) -> Tags:
+    return {tuple(getattr(source, name) for name in _INHERITED) for source in container.sources()}
+
+
+def link(store: Store, member: Member, tags: Tags) -> None:
+    """Give the member a source for each way in which its container is tagged."""
+    for values in tags:
+        source = member.source.model_copy(update=dict(zip(_INHERITED, values, strict=True)))
+        _folder(store, member).add_source(source)
+
+
+def unlink(store: Store, members: Iterable[Member]) -> None:
+    members = list(members)
+    uris = {member.source.uri for member in members}
+    for member in {member.content_hash: member for member in members}.values():
+        folder = _folder(store, member)
+        # Removing one can uncover another that it made redundant.
+        while linked := [source for source in folder.sources() if source.uri in uris]:
+            for source in linked:
+                folder.remove_source(source)
+
+
+def pass_on(store: Store, container: Document) -> None:
+    """Bring all that it holds up to date with the container's sources."""
+    done: dict[str, Tags] = {}
+    waiting = [container]
+    while waiting:
+        members = members_of(document := waiting.pop())
+        if members and done.get(document.content_hash) != (tags := tags_of(document)):
+            done[document.content_hash], held = tags, set(inside(store, document))
+            for member in members:
+                if member.content_hash in held or not member.content_hash:
+                    link(store, member, tags)
+            waiting += map(store.document, held)
+
+
+def erase(store: Store, content_hash: str, *, is_named: bool = True) -> Iterator[str]:
+    """Remove a document, and the members that were found nowhere else. Yields each that went."""
+    document = store.document(content_hash)
+    unlink(store, members_of(document))
+    for key in inside(store, document):
+        if (member := store.document(key)).is_archived and not member.sources():
+            yield from erase(store, key, is_named=False)
+    with document.in_hand(), store.archiving(content_hash):
+        if is_named:
+            store.forgotten.write(content_hash, b"")
+        for source in document.sources():
+            store.ignore(source)
+        document.erase()
+    yield content_hash
+
+
+def _folder(store: Store, member: Member) -> Folder:
+    return store.document(member.content_hash) if member.content_hash else store.refused

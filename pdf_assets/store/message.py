@@ -1,0 +1,32 @@
+"""The record of an e-mail, kept beside its pages."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+MESSAGE_FILE = "message.json"
+
+
+class Address(NamedTuple):
+    name: str
+    email: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} <{self.email}>" if self.name and self.email else self.name or self.email
+
+
+class Message(BaseModel):
+    """`people` is by header, in lower case: from, sender, to, cc and bcc. Ids have no angle brackets."""
+
+    people: dict[str, list[Address]] = {}
+    subject: str = ""
+    date: datetime | None = None  # In UTC.
+    message_id: str | None = None
+    references: list[str] = []  # From the first of the thread to the one that this answers.
+    body_text: str = ""
+    body_html: str = ""
+
+    def labels(self, *headers: str) -> list[str]:
+        return [address.label for header in headers for address in self.people.get(header, ())]
