@@ -7,15 +7,18 @@ UV := $(shell command -v uv || echo .tools/bin/uv)
 # The folder travels in the environment, so no character of its name reaches the shell as syntax.
 run: export INPUT := $(value IN)
 run: .venv/.run tessdata
-	@case "$$INPUT" in "~/"*) INPUT="$$HOME/$${INPUT#??}";; esac; $(BIN)/pdf-assets ingest -- "$$INPUT"
+	@case "$$INPUT" in "~/"*) INPUT="$$HOME/$${INPUT#??}";; esac; scripts/run "$$INPUT"
 
 ui: .venv/.run tessdata
 	@$(BIN)/pdf-assets ui
 
-test: lint tessdata
+test: lint tessdata .tools/ftm/bin/ftm
+	@scripts/install-system-package libreoffice
+	@scripts/install-system-package pst-utils
 	@scripts/install-system-package chromium
 	@scripts/install-system-package clamav
 	@scripts/install-conda-package seaweedfs weed
+	@scripts/install-conda-package spacy-model-en_core_web_sm en_core_web_sm --no-deps
 	@$(BIN)/python -m pdf_assets.ocr.languages deu+rus || scripts/install-system-package test-languages
 	PATH="$(CURDIR)/$(BIN):$(dir $(abspath $(UV))):$$PATH" $(BIN)/pytest -n 2 --dist worksteal
 
@@ -27,6 +30,7 @@ lint: .venv/.dev
 
 bench: .venv/.bench tessdata
 	@scripts/install-system-package peers
+	@scripts/install-system-package libreoffice
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m benchmarks $(ONLY)
 
 constraints: | $(UV)
@@ -41,6 +45,12 @@ tessdata: .venv/.run
 	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode --constraints constraints.txt \
 		--editable $(if $(filter run,$*),.,'.[cluster,names]' --group $*)
 	@touch $@
+
+# Apart, because it needs old releases of libraries that we use. Later ones need ICU, which has no wheels.
+.tools/ftm/bin/ftm: | $(UV)
+	$(UV) venv --quiet --allow-existing .tools/ftm
+	$(UV) pip install --quiet --python .tools/ftm followthemoney==3.8.2 followthemoney-store==3.1.0 \
+		normality==2.6.1 rigour==0.10.0
 
 .tools/bin/uv:
 	python3 -m pip install --quiet --target .tools uv || { python3 -m venv .tools && .tools/bin/pip install --quiet uv; }

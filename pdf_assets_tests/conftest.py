@@ -8,7 +8,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from pdf_assets_tests.project import CORPUS, Project
-from pdf_assets_tests.servers import Bucket, seaweedfs
+from pdf_assets_tests.servers import Bucket, program, seaweedfs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -85,3 +85,8 @@ def anywhere(request, project):
     if request.param == "s3":
         os.environ["PDF_ASSETS_STORE_URL"] = request.getfixturevalue("bucket").url("our store")
     return project
+
+
+@pytest.fixture
+def office():
+    program("soffice")

@@ -169,6 +169,12 @@ class Project:
     def statuses(self):
         return dict(self.sql("SELECT name, status FROM documents"))
 
+    def words(self):
+        """Each document's text on one line, by its name."""
+        query = "SELECT name, string_agg(text, ' ' ORDER BY page) FROM documents "
+        query += "JOIN pages USING (content_hash) GROUP BY 1"
+        return {name: " ".join(text.split()) for name, text in self.sql(query)}
+
     def texts(self, content_hash):
         rows = self.sql("SELECT text FROM pages WHERE content_hash = ? ORDER BY page", content_hash)
         return [text for (text,) in rows]

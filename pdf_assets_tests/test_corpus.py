@@ -3,8 +3,8 @@
 import pytest
 
 
-@pytest.mark.parametrize("name", ["born-digital", "dates", "scanned", "awkward"])
-def test_the_mark_is_met(project, corpus, name):
+@pytest.mark.parametrize("name", ["born-digital", "dates", "scanned", "awkward", "office"])
+def test_the_mark_is_met(project, corpus, office, name):
     figure = project.run("python", corpus.parent / "tools" / "score.py", name).stdout.splitlines()[-1]
     assert "mark" in figure or "files right" in figure
 
@@ -15,11 +15,10 @@ def test_few_digital_pages_are_sent_to_ocr_whole(project, corpus):
     assert share <= 0.03
 
 
-def test_awkward_files_get_their_status(project, corpus):
+def test_awkward_files_get_their_status(project, corpus, office):
     project.cli("ingest", "--no-ocr", *(corpus / "awkward").glob("*.pdf"), code=3)
     assert {name: status for name, status in project.statuses().items() if status != "ok"} == {
         "damaged-truncated.pdf": "damaged",
-        "html-saved-as-pdf.pdf": "unsupported",
         "password-libreoffice.pdf": "locked",
         "password-paper-page.pdf": "locked",
         "zero-byte.pdf": "empty",

@@ -1,7 +1,9 @@
 """`pdf-assets export`."""
 
+import json
 import sys
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -13,6 +15,7 @@ from pdf_assets.errors import DocumentError
 from pdf_assets.export import files, tables
 from pdf_assets.export.apario import AparioExport
 from pdf_assets.export.destination import Destination
+from pdf_assets.export.ftm import FtmExport
 from pdf_assets.export.items import Item, list_items
 from pdf_assets.settings import Settings
 
@@ -61,6 +64,29 @@ def apario(dest: Path, collection: str | None) -> None:
     items, destination = list_items(settings, collection), Destination(dest)
     _make_renditions(settings, items)
     _write_each(items, destination, AparioExport(destination).write)
+
+
+@export.command()
+@click.argument("dest", required=False, type=click.Path(file_okay=False, path_type=Path))
+@click.option("--dataset", required=True, help="The name from which ids are made: Aleph's foreign id.")
+@click.option("--fragments", is_flag=True, help="Several lines an entity, each with its fragment and origin.")
+@click.option("--namespace", help="Sign the ids with this.")
+@collection_option
+def ftm(
+    dest: Path | None, dataset: str, fragments: bool, namespace: str | None, collection: str | None
+) -> None:
+    """FollowTheMoney entities, a line each: on standard output, or in DEST beside an archive of the files."""
+    items = list_items(load_settings(), collection, containers=True)
+    entities = FtmExport(items, dataset, namespace=namespace, fragments=fragments)
+    destination = Destination(dest) if dest else None
+    of_documents = (entity for item in items for entity in entities.of_document(item, destination))
+    lines = (json.dumps(entity) + "\n" for entity in chain(of_documents, entities.shared()))
+    if not destination:
+        sys.stdout.writelines(lines)
+        return
+    with destination.staging("entities.ftm.json") as draft, draft.open("w") as file:
+        file.writelines(lines)
+    say(f"Exported {len(items):,} documents to {destination.folder}.")
 
 
 def _make_renditions(settings: Settings, items: Sequence[Item]) -> None:

@@ -36,7 +36,13 @@ def recognise(sample: Sample) -> str | None:
 
 def convert(task: Task) -> None:
     Image.MAX_IMAGE_PIXELS = None  # `_frames` has the limit.
-    with Image.open(task.sample.path) as image, pikepdf.new() as pdf, ExitStack() as parts:
+    # Given a path, Pillow maps a TIFF into memory, and mixes up the sides of one that is turned.
+    with (
+        task.sample.path.open("rb") as file,
+        Image.open(file) as image,
+        pikepdf.new() as pdf,
+        ExitStack() as parts,
+    ):
         _describe(task, image)
         for data, turn, size in _frames(task, image):
             page = img2pdf.convert(

@@ -40,7 +40,7 @@ def convert(task: Task) -> None:
 def parse(text: str) -> Tree:
     parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
     # Text after the closing tags is shown by browsers too.
-    text = re.sub(r"(?i)</(?:body|html)\s*>", "", text)
+    text = re.sub(r"(?i)</(?:body|html)\s*>", " ", text)
     return lxml.html.document_fromstring(f"{text}<p></p>".encode(errors="replace"), parser)
 
 

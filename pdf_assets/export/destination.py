@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,7 +35,7 @@ class Destination:
             with (self.folder / _LIST).open("a", encoding="utf-8") as file:
                 file.write(f"{top}\n")
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = self.folder / f"{_LIST}.{os.getpid()}"
+        draft = self.folder / f"{_LIST}.{uuid.uuid4().hex}"
         try:
             yield draft
             draft.replace(path)

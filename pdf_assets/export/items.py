@@ -10,10 +10,10 @@ from pdf_assets.store.document import Document
 from pdf_assets.store.store import Store
 
 _ITEMS = """
-    SELECT content_hash, coalesce(d.page_count, 0), d.error,
+    SELECT content_hash, coalesce(d.page_count, 0), d.error, any_value(message_id),
            list(s ORDER BY s.name != d.name, s.uri, s.manifest_row)
-    FROM documents d JOIN sources s USING (content_hash)
-    WHERE ($1 IS NULL OR collection = $1) AND (d.page_count IS NOT NULL OR d.status != 'ok')
+    FROM documents d JOIN sources s USING (content_hash) LEFT JOIN messages USING (content_hash)
+    WHERE ($1 IS NULL OR collection = $1) AND ($2 OR d.page_count IS NOT NULL OR d.status != 'ok')
     GROUP BY content_hash, d.page_count, d.error ORDER BY min(s.uri), content_hash
 """
 
@@ -22,6 +22,7 @@ class Item(NamedTuple):
     document: Document
     page_count: int
     error: str | None
+    message_id: str | None
     sources: list[dict[str, Any]]  # Rows of `sources`, of the collection alone.
 
     @property
@@ -29,18 +30,18 @@ class Item(NamedTuple):
         return str(self.sources[0]["name"])
 
 
-def list_items(settings: Settings, collection: str | None) -> list[Item]:
-    """Containers are left out: their members stand for them."""
+def list_items(settings: Settings, collection: str | None, *, containers: bool = False) -> list[Item]:
     store = Store(settings)
     with open_catalog(settings) as catalog:
         require_collection(catalog, collection)
-        rows = catalog.execute(_ITEMS, [collection]).fetchall()
+        rows = catalog.execute(_ITEMS, [collection, containers]).fetchall()
     return [
         Item(
             store.document(key),
             pages,
             error,
+            message_id,
             [s | {"metadata": json.loads(s["metadata"] or "{}")} for s in sources],
         )
-        for key, pages, error, sources in rows
+        for key, pages, error, message_id, sources in rows
     ]

@@ -60,6 +60,7 @@ def read(request: Request, content_hash: str, number: Number, site: TheSite, ask
         "reader.html",
         document=shown["document"][0],
         sources=[_shown_source(source) for source in shown["sources"]],
+        members=shown["members"],
         number=number,
         page=row,
         dates=shown["dates"],
@@ -131,6 +132,8 @@ def _rows(site: Site, content_hash: str, number: int) -> dict[str, list[Record]]
     queries = {
         "document": f"FROM documents {of_document}",
         "sources": f"FROM sources {of_document} ORDER BY manifest IS NULL, uri, manifest_row",
+        "members": "SELECT DISTINCT path, content_hash, error FROM sources "
+        "WHERE parent_hash = $hash ORDER BY 1",
         "pages": f"FROM pages {of_page}",
         "dates": f"SELECT DISTINCT value FROM dates {of_page} ORDER BY 1",
         "mentions": f"SELECT DISTINCT kind, value, note FROM mentions {of_page} ORDER BY ALL",

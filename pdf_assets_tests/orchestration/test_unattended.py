@@ -11,6 +11,7 @@ from pdf_assets.catalog.publish import publish
 from pdf_assets.orchestration import jobs, triggers
 from pdf_assets.orchestration.owners import OWNER_TAG
 from pdf_assets.orchestration.runs import QUIET
+from pdf_assets.store.members import erase
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import ROOT, wait_for
 from pdf_assets_tests.servers import Relay
@@ -89,7 +90,7 @@ def test_a_long_listing_goes_on_in_the_next_tick_and_a_forgotten_key_stays_away(
     with project.instance() as instance:
         assert run(definitions, "ingest_bucket", instance).success
         [(forgotten,)] = project.sql("SELECT content_hash FROM documents WHERE name = 'a'")
-        project.store.forget(forgotten)
+        assert list(erase(project.store, forgotten)) == [forgotten]
         publish(project.settings())
         assert tick(definitions, "watch_bucket", instance).skip_message == "Nothing is waiting."
         bucket.put("copy of a", pdfs.text_pdf("a"))

@@ -26,7 +26,13 @@ def test_a_new_version_redoes_dependants_only_if_its_result_changed(project):
     project.process()
     assert project.process(graph=graph_with(NewerText)) == {"text"}
     project.process()
-    assert project.process(graph=graph_with(ShoutingText)) == {"text", "ocr", "dates", "page_stream", "mentions"}
+    assert project.process(graph=graph_with(ShoutingText)) == {
+        "text",
+        "ocr",
+        "dates",
+        "page_stream",
+        "mentions",
+    }
     assert project.texts(key) == ["LOUD"]
 
 

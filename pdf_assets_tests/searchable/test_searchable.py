@@ -93,9 +93,7 @@ def test_a_signed_scan_keeps_its_bytes_and_gives_its_text(project):
     assert read(project, signed)[0][0] == LETTER
     [(stage, error)] = project.sql("SELECT stage, error FROM stage_results WHERE status != 'ok'")
     assert (stage, "signed" in error) == ("searchable_pdf", True)
-    assert (
-        next(project.home.rglob("original.pdf")).read_bytes() == (project.inbox / "a.pdf").read_bytes()
-    )
+    assert next(project.home.rglob("original.pdf")).read_bytes() == (project.inbox / "a.pdf").read_bytes()
 
 
 def make_searchable(*arguments):
