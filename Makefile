@@ -2,7 +2,7 @@ IN ?= data/inbox
 BIN := .venv/bin
 UV := $(shell command -v uv || echo .tools/bin/uv)
 
-.PHONY: run ui test lint bench constraints tessdata
+.PHONY: run ui cluster test lint bench constraints tessdata
 
 # The folder travels in the environment, so no character of its name reaches the shell as syntax.
 run: export INPUT := $(value IN)
@@ -12,11 +12,17 @@ run: .venv/.run tessdata
 ui: .venv/.run tessdata
 	@$(BIN)/pdf-assets ui
 
+cluster: .venv/.dev tessdata
+	@scripts/install-system-package cluster
+	@scripts/install-conda-package seaweedfs weed
+	@$(BIN)/python -m deploy.local
+
 test: lint tessdata .tools/ftm/bin/ftm
 	@scripts/install-system-package libreoffice
 	@scripts/install-system-package pst-utils
 	@scripts/install-system-package chromium
 	@scripts/install-system-package clamav
+	@scripts/install-system-package cluster
 	@scripts/install-conda-package seaweedfs weed
 	@scripts/install-conda-package spacy-model-en_core_web_sm en_core_web_sm --no-deps
 	@$(BIN)/python -m pdf_assets.ocr.languages deu+rus || scripts/install-system-package test-languages
@@ -30,6 +36,9 @@ lint: .venv/.dev
 
 bench: .venv/.bench tessdata
 	@scripts/install-system-package peers
+	@scripts/install-system-package chromium
+	@scripts/install-system-package cluster
+	@scripts/install-conda-package seaweedfs weed
 	@scripts/install-system-package libreoffice
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m benchmarks $(ONLY)
 

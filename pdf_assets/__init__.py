@@ -9,9 +9,9 @@ from importlib import import_module
 TYPE_CHECKING = False  # Importing `typing` would show in the start-up time of the small commands.
 if TYPE_CHECKING:
     from pdf_assets.analysis.dates import find_dates as find_dates
+    from pdf_assets.orchestration.default_partitions import document_partitions as document_partitions
     from pdf_assets.orchestration.graph import build_definitions as build_definitions
     from pdf_assets.orchestration.io_manager import PageStreamIOManager as PageStreamIOManager
-    from pdf_assets.orchestration.partitions import document_partitions as document_partitions
     from pdf_assets.pagestream import InvalidStreamError as InvalidStreamError
     from pdf_assets.pagestream import Page as Page
     from pdf_assets.pagestream import PageStream as PageStream
@@ -30,7 +30,7 @@ _MODULES = {
     "StreamReader": "pagestream",
     "StreamWriter": "pagestream",
     "build_definitions": "orchestration.graph",
-    "document_partitions": "orchestration.partitions",
+    "document_partitions": "orchestration.default_partitions",
     "find_dates": "analysis.dates",
 }
 __all__ = list(_MODULES)

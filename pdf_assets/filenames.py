@@ -4,11 +4,11 @@ import os
 import re
 from pathlib import Path
 
-# What file managers, archivers, editors and version control leave beside people's files.
+# What file managers, archivers, editors, version control and our own uploads leave beside people's files.
 _LITTER = re.compile(
     r"\.DS_Store|\._.*|__MACOSX|\.Spotlight-V100|\.Trashes|\.fseventsd|\.localized|Icon\r"
     r"|Thumbs\.db|desktop\.ini|\$RECYCLE\.BIN|System Volume Information"
-    r"|~\$.*|\.~lock\..*#|\.git|\.gitkeep",
+    r"|~\$.*|\.~lock\..*#|\.git|\.gitkeep|\.pdf-assets-uploads|.*\.pdf-assets-note",
     re.IGNORECASE,
 )
 

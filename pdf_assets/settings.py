@@ -19,6 +19,7 @@ _OCR_WORKER_BYTES = 1500 * MEGABYTE
 # Resolved once, because workers and Dagster's processes may start in another folder.
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 S3Url = Annotated[str, Field(pattern=r"^s3://[^/]+")]
+WebUrl = Annotated[str, Field(pattern=r"^https?://[^/\s]")]
 
 
 def _affordable_workers() -> int:
@@ -39,13 +40,18 @@ class Settings(BaseSettings):
     passwords: tuple[SecretStr, ...] = ()
     expectations: AbsolutePath = Path("pdf-assets.expected.json")
     documents_per_run: PositiveInt | None = None
+    asset_prefix: Annotated[str, Field(pattern=r"^([A-Za-z0-9_]+(/[A-Za-z0-9_]+)*)?$")] = ""
+    asset_group: Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")] = "pdf_assets"
+    partitions_name: Annotated[str, Field(min_length=1)] = "documents"
 
     store_url: S3Url | None = None
-    s3_endpoint_url: Annotated[str, Field(pattern=r"^https?://[^/\s]")] | None = None
+    s3_endpoint_url: WebUrl | None = None
+    postgres_url: Annotated[str, Field(pattern=r"^postgresql(\+\w+)?://", repr=False)] | None = None
     bucket: S3Url | None = None
     spool: AbsolutePath | None = None
     spool_failures: AbsolutePath | None = None
     spool_quiet_seconds: NonNegativeFloat = 10
+    spool_min_free_percent: Annotated[float, Field(ge=0, le=100)] = 10
     sensor_seconds: PositiveInt = 30
     collection: str | None = None
     clamav: str | None = None
@@ -72,12 +78,26 @@ class Settings(BaseSettings):
     renditions: bool = False
     rendition_quality: Annotated[int, Field(ge=1, le=100)] = 96
 
+    jwt_secret: Annotated[SecretStr, Field(min_length=1)] | None = None
+    fulltext_version: Annotated[str, Field(pattern=r"^[0-9]+(\.[0-9]+)*$")] = "1.0"
+    eprint_url: Annotated[str, Field(pattern=r"^https?://[^/\s]+/.*\{id\}")] | None = None
+    submission_url: Annotated[str, Field(pattern=r"^https?://[^/\s]+/.*\{source_id\}")] | None = None
+    kinesis_stream: str | None = None
+    kinesis_endpoint_url: WebUrl | None = None
+
+    grobid_url: WebUrl | None = None
+    wayback_keys: SecretStr | None = None
+    wayback_url: WebUrl = "https://web.archive.org"
+    wayback_sessions: PositiveInt = 12
+    wayback_captures_per_day: PositiveInt = 100_000
+
     max_file_mb: PositiveFloat = 16_384
     max_pages: PositiveInt = 100_000
     max_pixels: Annotated[int, Field(ge=10_000)] = 40_000_000
     max_page_seconds: PositiveFloat = 180
     max_worker_mb: PositiveInt = 4096
     max_convert_seconds: PositiveFloat = 300
+    max_grobid_mb: PositiveFloat = 256
     max_depth: PositiveInt = 8
     max_members: PositiveInt = 200_000
     max_expanded_mb: PositiveFloat = 65_536
@@ -87,6 +107,10 @@ class Settings(BaseSettings):
     def work_path(self) -> Path:
         """The store or, if that is on S3, just its temporary files and locks."""
         return self.home / ("work" if self.store_url else "store")
+
+    @property
+    def spool_path(self) -> Path:
+        return self.spool or self.home / "spool"
 
     @property
     def spool_failures_path(self) -> Path:

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
+from pdf_assets_tests.fulltext.repository import serving_repository
 from pdf_assets_tests.project import CORPUS, Project
 from pdf_assets_tests.servers import Bucket, program, seaweedfs
 
@@ -28,6 +29,7 @@ def _own_environment(monkeypatch, tmp_path):
         AWS_SECRET_ACCESS_KEY="dummy",
         AWS_EC2_METADATA_DISABLED="true",
         PDF_ASSETS_RETRY_SECONDS="0.05",
+        PDF_ASSETS_SPOOL_MIN_FREE_PERCENT="0",
         DAGSTER_DISABLE_TELEMETRY="1",
     )
     monkeypatch.chdir(tmp_path)
@@ -90,3 +92,9 @@ def anywhere(request, project):
 @pytest.fixture
 def office():
     program("soffice")
+
+
+@pytest.fixture
+def repository():
+    with serving_repository() as stand_in:
+        yield stand_in

@@ -120,6 +120,7 @@ class Project:
 
         with self.running(program, *arguments, "--port", port, **options) as server:
             wait_for(is_listening)
+            self.server = server
             yield f"http://127.0.0.1:{port}"
 
     def cli(self, *arguments, **options):

@@ -1,12 +1,10 @@
 """Real servers on loopback, started for the tests and ended with them."""
 
-import json
-import shutil
 import socket
 import subprocess
 import threading
 import uuid
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import boto3
@@ -14,17 +12,12 @@ import pytest
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from pdf_assets_tests.project import ROOT, wait_for
-
-
-def free_ports(count):
-    with ExitStack() as stack:
-        probes = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [probe.getsockname()[1] for probe in probes]
+from deploy import servers
+from pdf_assets_tests.project import wait_for
 
 
 def program(name):
-    if not (path := shutil.which(name) or shutil.which(name, path=f"{ROOT}/.tools/conda/bin:/usr/sbin")):
+    if not (path := servers.find_program(name)):
         pytest.skip(f"{name} is not installed; `make test` installs it")
     return path
 
@@ -48,31 +41,11 @@ class Bucket:
 @contextmanager
 def seaweedfs(folder):
     """Yield a client of its S3 gateway."""
-    parts = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
-    ports = dict(zip(parts, free_ports(len(parts)), strict=True))
-    user = {
-        "name": "tests",
-        "credentials": [{"accessKey": "dummy", "secretKey": "dummy"}],
-        "actions": ["Admin"],
-    }
-    (folder / "s3.json").write_text(json.dumps({"identities": [user]}))
-    options = {
-        **ports,
-        "ip": "127.0.0.1",
-        "ip.bind": "127.0.0.1",
-        "dir": folder,
-        "s3": "true",
-        "s3.config": folder / "s3.json",
-        "s3.port.iceberg": 0,
-        "master.telemetry": "false",
-        "master.peers": "none",
-        "volume.max": 2000,
-        "volume.minFreeSpace": 0,
-    }
-    command = [program("weed"), "server", *(f"-{name}={value}" for name, value in options.items())]
+    program("weed")
+    command = servers.seaweedfs(folder, ports := servers.free_ports(8), "dummy")
     client = boto3.Session("dummy", "dummy").client(
         "s3",
-        endpoint_url=f"http://127.0.0.1:{ports['s3.port']}",
+        endpoint_url=f"http://127.0.0.1:{ports[0]}",
         config=Config(retries={"total_max_attempts": 1}),
     )
 
@@ -102,7 +75,7 @@ def http_server(answer):
             with suppress(ConnectionError):
                 answer(self)
 
-        do_POST = do_GET  # noqa: N815
+        do_POST = do_HEAD = do_GET  # noqa: N815
 
         def reply(self, status=200, body=b"", **headers):
             self.send_response(status)
@@ -110,7 +83,7 @@ def http_server(answer):
                 if value is not None:
                     self.send_header(name.replace("_", "-"), value)
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(b"" if self.command == "HEAD" else body)
 
         def log_message(self, *_):
             pass

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from pdf_assets.catalog.connection import Connection
 from pdf_assets.catalog.queries import Record, records
+from pdf_assets.entitlement import EVERYTHING, IS_VISIBLE, Entitlement
 
 # A stage that failed only for want of another repeats that one's error, so equal errors are given once.
-_INPUTS = """
-    WITH chosen AS (FROM sources WHERE $collection IS NULL OR collection = $collection),
+_INPUTS = f"""
+    WITH chosen AS (FROM sources WHERE ($collection IS NULL OR collection = $collection) AND {IS_VISIBLE}),
     outcomes AS (
         SELECT content_hash, string_agg(DISTINCT error, ' ' ORDER BY error) AS error,
                bit_or(1::BIGINT << list_position($stages, stage)) FILTER (status != 'deferred') AS made
@@ -30,9 +31,15 @@ _INPUTS = """
 class Accounts:
     """Of one collection, or of everything. A document is done when it has been through `stages`."""
 
-    def __init__(self, catalog: Connection, stages: Sequence[str], collection: str | None = None) -> None:
+    def __init__(
+        self,
+        catalog: Connection,
+        stages: Sequence[str],
+        collection: str | None = None,
+        entitlement: Entitlement = EVERYTHING,
+    ) -> None:
         self._catalog = catalog
-        self._parameters = {"stages": list(stages), "collection": collection}
+        self._parameters = {"stages": list(stages), "collection": collection, **entitlement.parameters}
 
     def inputs(self) -> list[Record]:
         return self._ask("""

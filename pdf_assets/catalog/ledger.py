@@ -9,6 +9,7 @@ from typing import Any
 import duckdb
 
 from pdf_assets.catalog.connection import connect
+from pdf_assets.catalog.sharing import pull
 from pdf_assets.errors import UsageError
 from pdf_assets.settings import Settings
 
@@ -35,7 +36,20 @@ def settled(settings: Settings, stages: Collection[str]) -> set[str]:
     return {sighting for (sighting,) in _ask(settings, query, list(stages))}
 
 
+def unserved(settings: Settings, stages: Collection[str]) -> list[str]:
+    """The processed documents that lack one of these stages, and then those where one may yet succeed."""
+    query = """
+        SELECT content_hash FROM stage_results GROUP BY content_hash
+        HAVING NOT bool_or(status = 'deferred' AND NOT list_contains($1, stage))
+           AND count(*) FILTER (list_contains($1, stage) AND status != 'deferred' AND is_lasting IS NOT false)
+               < len($1)
+        ORDER BY count(*) FILTER (list_contains($1, stage)), content_hash
+    """
+    return [content_hash for (content_hash,) in _ask(settings, query, list(stages))] if stages else []
+
+
 def _ask(settings: Settings, query: str, *parameters: object) -> list[Any]:
+    pull(settings)
     try:
         with connect(settings.catalog_path) as catalog:
             return catalog.execute(query, parameters).fetchall()

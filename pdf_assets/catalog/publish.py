@@ -15,6 +15,7 @@ import polars as pl
 from pdf_assets.catalog.connection import Connection, connect, quoted
 from pdf_assets.catalog.rows import Row, document_rows, source_rows
 from pdf_assets.catalog.schema import FORMAT_VERSION, TABLES, creation_sql, polars_schema
+from pdf_assets.catalog.sharing import install, pull
 from pdf_assets.errors import RunError
 from pdf_assets.search.indexing import update_index
 from pdf_assets.search.schema import state_of
@@ -40,10 +41,10 @@ def publish(
     With `anew`, nothing is taken from the present catalogue or search index.
     """
     store, path = Store(settings).prepare(), settings.catalog_path
-    with store.scratch.lock("publish"):
+    with store.locks.shared("publish") as confirm_lock:
         # A log left by someone who forced a write would be replayed over every later catalogue.
         path.with_name(f"{path.name}.wal").unlink(missing_ok=True)
-        published = None if anew else _published_revisions(path)
+        published = None if anew or not pull(settings) else _published_revisions(path)
         if content_hashes is None or published is None:
             content_hashes = {*store.content_hashes(), *filter(None, published or ())}
         else:
@@ -52,11 +53,12 @@ def publish(
         current.update((key, store.document(key).revision()) for key in content_hashes)
         changed = {key: value for key, value in current.items() if (published or {}).get(key) != value}
         if changed:
-            with store.scratch.staging(path) as draft:
+            with store.scratch.temporary() as draft:
                 if published is not None:
                     shutil.copyfile(path, draft)
                 _update(draft, store, changed, is_new=published is None)
-                draft.chmod(0o444)
+                confirm_lock()
+                install(settings, store, draft)
     if indexes:
         publish_index(settings, anew=anew)
     return len(changed.keys() - {None})
@@ -64,23 +66,30 @@ def publish(
 
 def publish_index(settings: Settings, *, anew: bool = False) -> int:
     """Bring the search index up to the catalogue, and return its number of pages."""
-    with Store(settings).prepare().scratch.lock("publish"), connect(settings.catalog_path) as catalog:
-        return update_index(settings.index_path, catalog, state_of(settings.catalog_path), anew=anew)
+    with Store(settings).locks.local("index"):
+        state = state_of(
+            settings.catalog_path
+        )  # First, so that a catalogue published meanwhile is not missed.
+        with connect(settings.catalog_path) as catalog:
+            return update_index(settings.index_path, catalog, state, anew=anew)
 
 
 def compact(settings: Settings) -> None:
     """Write the catalogue and the search index afresh, so that the bytes of what was deleted are gone too."""
-    scratch, path = Store(settings).scratch, settings.catalog_path
-    with scratch.lock("publish"), scratch.staging(path) as draft:
+    store, path = Store(settings), settings.catalog_path
+    with store.locks.shared("publish") as confirm_lock, store.scratch.temporary() as draft:
+        pull(settings)
         with connect(draft, read_only=False) as catalog:
             catalog.execute(f"ATTACH {quoted(path)} AS old (TYPE duckdb, READ_ONLY true)")
             catalog.execute("COPY FROM DATABASE old TO catalog; CHECKPOINT catalog")
-        draft.chmod(0o444)
+        confirm_lock()
+        install(settings, store, draft)
     publish_index(settings, anew=True)
 
 
 def open_catalog(settings: Settings) -> Connection:
     """For reading. One that an earlier release wrote is first built again."""
+    pull(settings)
     catalog = connect(settings.catalog_path)
     if catalog.execute("FROM internal.format").fetchall() == [(FORMAT_VERSION,)]:
         return catalog
@@ -141,7 +150,7 @@ def _join_threads(catalog: Connection) -> None:
 def _rows(store: Store, revisions: Revisions) -> Iterator[tuple[str, Row]]:
     for content_hash, revision in revisions.items():
         if content_hash is None:
-            rows = source_rows(store.refused)
+            rows = source_rows(store.refused.sources())
         elif (document := store.document(content_hash)).is_archived:
             rows = document_rows(document)
         else:

@@ -1,7 +1,7 @@
 """The catalogue's rows for one folder of the store."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import repeat
@@ -9,24 +9,24 @@ from typing import Any
 
 from pikepdf.models.metadata import decode_pdf_date
 
+from pdf_assets.stages.archived_links import ArchivedLinks
 from pdf_assets.stages.best_text import best_text
 from pdf_assets.stages.dates import Dates
 from pdf_assets.stages.mentions import Mentions
 from pdf_assets.stages.names import Names
 from pdf_assets.stages.raw_pdf import RawPdf, page_count
 from pdf_assets.store.document import Document
-from pdf_assets.store.folder import Folder
 from pdf_assets.store.message import MESSAGE_FILE, Message
-from pdf_assets.store.records import Results
+from pdf_assets.store.records import Results, Source
 
 Row = dict[str, Any]
 
 
 def document_rows(document: Document) -> Iterator[tuple[str, Row]]:
     """Pairs of table and row, without the content hash."""
-    results = document.results()
-    yield "documents", document_row(document, results)
-    yield from source_rows(document)
+    results, sources = document.results(), document.sources()
+    yield "documents", document_row(document, results, sources)
+    yield from source_rows(sources)
     for stage, result in results.items():
         row = {"stage": stage, "is_lasting": result.is_lasting if result.error else None}
         yield "stage_results", row | result.model_dump(include={"status", "error", "seconds"})
@@ -42,20 +42,22 @@ def document_rows(document: Document) -> Iterator[tuple[str, Row]]:
         yield "dates", date
     if Names.name in results and results[Names.name].has_output:
         yield from (("mentions", json.loads(line)) for line in Names.output.lines(document))
+    if ArchivedLinks.name in results and results[ArchivedLinks.name].files:
+        yield from (("archived_links", json.loads(line)) for line in ArchivedLinks.output.lines(document))
     if message := message_of(document, results):
         yield "messages", _message_row(message, document.content_hash)
 
 
-def source_rows(folder: Folder) -> Iterator[tuple[str, Row]]:
-    for source in folder.sources():
+def source_rows(sources: Sequence[Source]) -> Iterator[tuple[str, Row]]:
+    for source in sources:
         metadata = json.dumps(source.metadata, ensure_ascii=False) if source.metadata else None
         yield "sources", source.model_dump() | {"metadata": metadata}
         if source.sighting:
             yield "internal.sightings", {"sighting": source.sighting}
 
 
-def document_row(document: Document, results: Results) -> Row:
-    row = document.original.model_dump()
+def document_row(document: Document, results: Results, sources: Sequence[Source]) -> Row:
+    row = document.original.model_dump() | {"name": document.name_for_all(sources)}
     if not (opened := results.get(RawPdf.name)):
         return row | {"status": "pending"}
     properties = opened.facts.get("properties")

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 TABLES: dict[str, dict[str, str]] = {
     "documents": {
@@ -88,6 +88,13 @@ TABLES: dict[str, dict[str, str]] = {
         "message_id": "VARCHAR",
         "in_reply_to": "VARCHAR",
         "thread": "VARCHAR",
+    },
+    "archived_links": {
+        "content_hash": "VARCHAR",
+        "url": "VARCHAR",
+        "status": "VARCHAR",
+        "archive_url": "VARCHAR",
+        "error": "VARCHAR",
     },
     # What `Source.sighting` says of each source. Not for users.
     "internal.sightings": {"content_hash": "VARCHAR", "sighting": "VARCHAR"},

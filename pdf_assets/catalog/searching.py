@@ -4,12 +4,14 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from pdf_assets.catalog.sharing import pull
 from pdf_assets.search.finder import Finder
 from pdf_assets.search.schema import STATE_FILE, state_of
 from pdf_assets.settings import Settings
 
 
 def open_finder(settings: Settings) -> Finder:
+    pull(settings)
     with suppress(FileNotFoundError):
         if (state := state_of(settings.catalog_path)) == (settings.index_path / STATE_FILE).read_text():
             return _finder(settings.index_path, state)

@@ -14,6 +14,7 @@ from pdf_assets.cli.progress import ProgressBar
 from pdf_assets.errors import DocumentError
 from pdf_assets.export import files, tables
 from pdf_assets.export.apario import AparioExport
+from pdf_assets.export.blobproc import BlobprocExport
 from pdf_assets.export.destination import Destination
 from pdf_assets.export.ftm import FtmExport
 from pdf_assets.export.items import Item, list_items
@@ -34,7 +35,7 @@ def export() -> None:
 def text(dest: Path, collection: str | None) -> None:
     """A text file for each document, with a form feed after each page."""
     items, destination = list_items(load_settings(), collection), Destination(dest)
-    _write_each(items, destination, files.TextExport(items, destination).write)
+    _write_each(items, destination.folder, files.TextExport(items, destination).write)
 
 
 @export.command()
@@ -43,7 +44,7 @@ def text(dest: Path, collection: str | None) -> None:
 def pdf(dest: Path, collection: str | None) -> None:
     """Searchable PDFs under their original names."""
     items, destination = list_items(load_settings(), collection), Destination(dest)
-    _write_each(items, destination, files.PdfExport(items, destination).write)
+    _write_each(items, destination.folder, files.PdfExport(items, destination).write)
 
 
 @export.command()
@@ -63,7 +64,7 @@ def apario(dest: Path, collection: str | None) -> None:
     settings = load_settings()
     items, destination = list_items(settings, collection), Destination(dest)
     _make_renditions(settings, items)
-    _write_each(items, destination, AparioExport(destination).write)
+    _write_each(items, destination.folder, AparioExport(destination).write)
 
 
 @export.command()
@@ -89,6 +90,19 @@ def ftm(
     say(f"Exported {len(items):,} documents to {destination.folder}.")
 
 
+@export.command()
+@click.argument("dest")
+@collection_option
+def blobproc(dest: str, collection: str | None) -> None:
+    """blobproc's text, thumbnails and TEI, as far as they are missing. Owned documents are left out.
+
+    DEST is a folder, s3://bucket/prefix, or just s3:// for the buckets sandcrawler and thumbnail.
+    """
+    settings = load_settings()
+    items = [item for item in list_items(settings, collection) if not all(s["owner"] for s in item.sources)]
+    _write_each(items, dest, BlobprocExport(dest, settings).write)
+
+
 def _make_renditions(settings: Settings, items: Sequence[Item]) -> None:
     from pdf_assets.cli.ingestion import make_plan, run_ingest
 
@@ -97,7 +111,7 @@ def _make_renditions(settings: Settings, items: Sequence[Item]) -> None:
         raise click.Abort
 
 
-def _write_each(items: Sequence[Item], destination: Destination, write: Callable[[Item], None]) -> None:
+def _write_each(items: Sequence[Item], place: Path | str, write: Callable[[Item], None]) -> None:
     left_out = []
     with ProgressBar("Exporting", len(items), "documents") as bar:
         for count, item in enumerate(items, start=1):
@@ -108,6 +122,6 @@ def _write_each(items: Sequence[Item], destination: Destination, write: Callable
             except DocumentError as error:
                 left_out.append(f"{item.name}: {error}")
             bar.show(count)
-    say(f"Exported {len(items) - len(left_out):,} of {len(items):,} documents whole to {destination.folder}.")
+    say(f"Exported {len(items) - len(left_out):,} of {len(items):,} documents whole to {place}.")
     say_some(left_out, rest=": see `pdf-assets status --inputs`")
     sys.exit(_SOME_FAILED if left_out else 0)

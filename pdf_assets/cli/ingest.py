@@ -72,6 +72,7 @@ def ingest(
     from pdf_assets.intake.manifest.records import read_manifest
     from pdf_assets.intake.request import Listing, drop_outdated_rows, list_sources, tagged
     from pdf_assets.intake.spool import Spool
+    from pdf_assets.pipeline.plan import own_plan
     from pdf_assets.store.store import Store
 
     columns = {role: header for role in _ROLES if (header := flags.pop(f"{role}_column"))}
@@ -82,6 +83,7 @@ def ingest(
     if empties_spool and (places or manifest):
         raise UsageError("--spool takes the folder from the settings. Ingest other inputs separately.")
     if spool := Spool(settings) if empties_spool else None:
+        click.get_current_context().with_resource(spool.turn())
         listing = Listing([tagged(source, settings, metadata) for source in spool.ready()])
     else:
         listing = list_sources(
@@ -103,7 +105,7 @@ def ingest(
         revives=not spool,
     )
     if spool:
-        spool.clear(summary.arrivals, make_plan(settings))
+        spool.clear(summary.arrivals, own_plan(settings))
     # With --register-only, stdout is for a script to read.
     preview.list_unlisted(listing, err=register_only)
     summary.print(err=register_only)

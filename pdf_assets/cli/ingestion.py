@@ -1,11 +1,13 @@
 """An ingest from start to end: archive, register, materialize, publish. Ctrl-C ends it in good order."""
 
 import signal
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from functools import partial
 
 from pdf_assets.catalog.publish import publish
+from pdf_assets.cli.output import say
 from pdf_assets.cli.progress import ProgressBar
 from pdf_assets.cli.summary import Summary
 from pdf_assets.errors import UsageError
@@ -80,23 +82,29 @@ def run_ingest(
 
 def _process(plan: Plan, content_hashes: Sequence[str], meter: Meter, register_only: bool) -> None:
     with open_instance(plan.settings) as instance:
-        close_dead_runs(instance)
-        backlog = Backlog(instance, plan, content_hashes)
-        if register_only:
-            for first, last in backlog.ranges():
-                print(f"{first}...{last}")
-            return
-        meter.expect(backlog.content_hashes)
-        # Off the main thread, where Dagster would take over the handling of signals.
-        with (
-            ProgressBar("Processing", len(backlog.content_hashes), "documents") as bar,
-            ThreadPoolExecutor(1) as thread,
-        ):
-            run = thread.submit(materialize, instance, plan, backlog.content_hashes, meter)
-            while not wait([run], timeout=0.25).done:
-                bar.total = meter.total
-                bar.show(*meter.read())
-        run.result()
+        close_dead_runs(instance, plan.settings)
+        for number, phase in enumerate([plan] if register_only else plan.phases()):
+            backlog = Backlog(instance, phase, content_hashes)
+            if backlog.warning and not number:
+                say(f"Warning: {backlog.warning}", err=True)
+            if register_only:
+                for first, last in backlog.ranges():
+                    print(f"{first}...{last}")
+            elif phase.stages[-1].calls_service:
+                _watch("Calling services", backlog, partial(materialize, instance, phase), Meter(meter.stop))
+            else:
+                _watch("Processing", backlog, partial(materialize, instance, phase), meter)
+
+
+def _watch(title: str, backlog: Backlog, work: Callable[[list[str], Meter], None], meter: Meter) -> None:
+    meter.expect(backlog.content_hashes)
+    # Off the main thread, where Dagster would take over the handling of signals.
+    with ProgressBar(title, meter.total, "documents") as bar, ThreadPoolExecutor(1) as thread:
+        run = thread.submit(work, backlog.content_hashes, meter)
+        while not wait([run], timeout=0.25).done:
+            bar.total = meter.total
+            bar.show(*meter.read())
+    run.result()
 
 
 @contextmanager

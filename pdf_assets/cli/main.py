@@ -16,6 +16,7 @@ _MODULES = {
         for name in ("ingest", "status", "retry", "search", "serve", "show", "sql", "ngrams", "export")
     },
     **dict.fromkeys(("verify", "rebuild", "forget"), "upkeep"),
+    "token": "serve",
     **{name: name for name in ("expect", "ui", "doctor")},
 }
 

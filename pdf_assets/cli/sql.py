@@ -20,7 +20,7 @@ _ROWS_AT_ONCE = 1000
 def sql(query: str, output_format: str) -> None:
     """Run a read-only query on the catalogue.
 
-    Its tables are sources, documents, stage_results, pages, dates, mentions and messages.
+    Its tables are sources, documents, stage_results, pages, dates, mentions, messages and archived_links.
     """
     with open_catalog(load_settings()) as catalog:
         try:

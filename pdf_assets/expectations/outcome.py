@@ -32,7 +32,7 @@ class Outcome(BaseModel, extra="forbid"):
             dates[date["page"]].append(date["value"])
         texts = best_text(document, results)
         pages = [PageOutcome(text=page.text.splitlines(), dates=dates[page.page]) for page in texts]
-        return cls(status=document_row(document, results)["status"], pages=pages)
+        return cls(status=document_row(document, results, ())["status"], pages=pages)
 
     def differences(self, name: str, found: "Outcome") -> Iterator[str]:
         if found.status != self.status:

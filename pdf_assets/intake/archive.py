@@ -15,6 +15,7 @@ from pdf_assets.errors import DocumentError
 from pdf_assets.intake.fetch import Fetcher, StoppedError
 from pdf_assets.intake.folders import file_version, local_path
 from pdf_assets.settings import Settings
+from pdf_assets.stages.archived_links import release_links
 from pdf_assets.store.document import Document
 from pdf_assets.store.folder import SOURCE_SUFFIX
 from pdf_assets.store.identity import Identity, identify
@@ -71,7 +72,7 @@ class Intake:
         while (some := list(islice(remaining, _AT_ONCE))) and not self._fetcher.stop.is_set():
             is_local = not self._settings.store_url and all(local_path(source) for source in some)
             with ExitStack() as stack:
-                drafts = {s.uri: stack.enter_context(self._store.scratch.temporary()) for s in some}
+                drafts = {_place(s): stack.enter_context(self._store.scratch.temporary()) for s in some}
                 threads = ThreadPoolExecutor(self._settings.workers if is_local else _NETWORK_THREADS)
                 stack.callback(threads.shutdown, cancel_futures=True)
                 yield from self._archive_some(some, drafts, threads)
@@ -79,8 +80,10 @@ class Intake:
     def _archive_some(
         self, sources: Sequence[Source], drafts: dict[str, Path], threads: ThreadPoolExecutor
     ) -> Iterator[Arrival]:
-        places = {source.uri: source for source in sources if not source.error}
-        reading = {uri: threads.submit(self._find, source, drafts[uri]) for uri, source in places.items()}
+        places = {_place(source): source for source in sources if not source.error}
+        reading = {
+            place: threads.submit(self._find, source, drafts[place]) for place, source in places.items()
+        }
         # Copies of one file are kept in turn, so that the first always names the document.
         copies: dict[str, list[tuple[Source, _Found]]] = defaultdict(list)
         for source in sources:
@@ -88,7 +91,7 @@ class Intake:
                 yield self._refuse(source)
                 continue
             try:
-                found = reading[source.uri].result()
+                found = reading[_place(source)].result()
                 copies[found.content_hash].append((source, found))
             except DocumentError as error:
                 yield self._refuse(_failed(source, error))
@@ -135,6 +138,8 @@ class Intake:
             document.add_source(source)
         if not is_new:
             pass_on(self._store, document)
+            if self._settings.wayback_keys and not source.owner:
+                release_links(document)
         if source.id + SOURCE_SUFFIX in self._refused:
             self._store.refused.remove_source(source)
         if source.sighting:
@@ -159,6 +164,10 @@ class Intake:
     def _refuse(self, source: Source) -> Arrival:
         self._store.refused.add_source(source)
         return Arrival(source)
+
+
+def _place(source: Source) -> str:
+    return str(source.local_copy or source.uri)
 
 
 def _failed(source: Source, error: DocumentError) -> Source:

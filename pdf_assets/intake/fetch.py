@@ -1,7 +1,7 @@
 """Bring a file from the web or a bucket to this machine, within the limits and despite passing faults."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import count
@@ -28,6 +28,7 @@ class Remote(NamedTuple):
     size_bytes: int  # 0 if it is not known.
     version: str
     name: str | None = None
+    headers: Mapping[str, str] = {}
 
 
 class BusyError(DocumentError):
@@ -43,15 +44,22 @@ class StoppedError(Exception):
 
 
 class Fetcher:
-    """`s3` is a boto3 client, by default one made from the settings."""
+    """`s3` is a boto3 client, by default one made from the settings. `headers` go to web servers."""
 
     def __init__(
-        self, settings: Settings, stop: threading.Event, s3: Any = None, *, can_download: bool = True
+        self,
+        settings: Settings,
+        stop: threading.Event,
+        s3: Any = None,
+        *,
+        can_download: bool = True,
+        headers: Mapping[str, str] = {},
     ) -> None:
         self.stop = stop
         self._settings = settings
         self._s3 = s3
         self._can_download = can_download
+        self._headers = headers
         self._lock = threading.Lock()
 
     def check(self) -> None:
@@ -84,7 +92,7 @@ class Fetcher:
 
             return open_object(self._s3 or s3_client(self._settings.s3_endpoint_url), uri)
         with self._lock:
-            return self._web.open(uri)
+            return self._web.open(uri, self._headers)
 
     @cached_property
     def _web(self) -> "Web":

@@ -40,8 +40,8 @@ def file_source(path: Path) -> Source:
 
 
 def local_path(source: Source) -> Path | None:
-    if not source.uri.startswith("file://"):
-        return None
+    if source.local_copy or not source.uri.startswith("file://"):
+        return source.local_copy
     return Path(os.fsdecode(unquote_to_bytes(source.uri.removeprefix("file://"))))
 
 

@@ -6,24 +6,26 @@ import shutil
 import stat
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from itertools import count
 from pathlib import Path
 
 import psutil
 
 from pdf_assets.errors import RunError, UsageError
+from pdf_assets.filenames import is_litter
 from pdf_assets.intake.archive import Arrival
 from pdf_assets.intake.folders import file_source, file_version, local_path, walk
+from pdf_assets.intake.uploads import SHARDED_NAME, Uploads, notes_in, with_origin
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.settings import Settings
 from pdf_assets.store.disk import flush
+from pdf_assets.store.locks import Locks
 from pdf_assets.store.members import with_members
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
 _UNFINISHED_NAME = re.compile(r".*\.(part|partial|filepart|crdownload|tmp)", re.IGNORECASE)
-_SHARDED_NAME = re.compile(r"[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{36}")
 # A writer on another machine cannot be seen, so a file that looks cut short gets this many quiet times.
 _PATIENCE = 6
 _TAIL_BYTES = 2048
@@ -32,9 +34,10 @@ _NAME_BYTES = 200
 
 class Spool:
     def __init__(self, settings: Settings) -> None:
-        if not settings.spool:
+        if not (settings.spool or settings.spool_path.exists()):
             raise UsageError("No spool is set. Name its folder in PDF_ASSETS_SPOOL or pdf-assets.toml.")
-        self.folder, self._settings = settings.spool, settings
+        self.folder, self._settings = settings.spool_path, settings
+        self._uploads = Uploads(settings)
         for precious in (settings.home, settings.dagster_home, Path.cwd()):
             if precious.is_relative_to(self.folder):
                 raise UsageError(f"The spool {self.folder} would be emptied, and it holds {precious}.")
@@ -48,15 +51,27 @@ class Spool:
             raise RunError(f"The spool {self.folder} cannot be made: {error.strerror}.") from None
         return walk([self.folder], self._settings, follows_links=False)
 
-    def ready(self) -> Iterator[Source]:
-        """The files that no one is writing any more."""
-        in_use = _open_for_writing(self.folder)
+    def turn(self) -> AbstractContextManager[None]:
+        """Held from `ready` to `clear`, so that no run finds a file gone that it has listed."""
+        return Locks(self._settings).local("spool")
+
+    def ready(self, limit: int | None = None) -> list[Source]:
+        """Of the files that no one is writing any more. An upload has a source for each origin."""
+        in_use, sources = _open_for_writing(self.folder), list[Source]()
         for path in self.files():
+            if limit and len(sources) >= limit:
+                break
+            source, relative = file_source(path), path.relative_to(self.folder).as_posix()
+            if SHARDED_NAME.fullmatch(relative):
+                source = source.model_copy(update={"name": relative.replace("/", "")})
+                # Read after the file's version, so that a later note comes with a later version.
+                if origins := notes_in(path.parent).get(path.name):
+                    with suppress(FileNotFoundError):
+                        sources += [with_origin(source, note) for note in origins]
+                    continue
             if not _UNFINISHED_NAME.fullmatch(path.name) and path not in in_use and self._is_quiet(path):
-                source, relative = file_source(path), path.relative_to(self.folder).as_posix()
-                if _SHARDED_NAME.fullmatch(relative):
-                    source = source.model_copy(update={"name": relative.replace("/", "")})
-                yield source
+                sources.append(source)
+        return sources
 
     def clear(self, arrivals: Iterable[Arrival], plan: Plan) -> None:
         """Remove the files that are done, and move those that never will be. The others stay."""
@@ -64,23 +79,14 @@ class Spool:
         for source, content_hash, _ in arrivals:
             if not (path := local_path(source)) or not path.is_relative_to(self.folder) or path in in_use:
                 continue
-            cause = source.error
-            if content_hash:
-                family = {
-                    item: item.results() for item in map(store.document, with_members(store, [content_hash]))
-                }
-                if not all(map(plan.is_settled, family.values())):
-                    continue
-                for document in family:
-                    document.flush()
-                cause = "\n".join(
-                    error if document.content_hash == content_hash else f"{document.original.name} {error}"
-                    for document, results in family.items()
-                    if (error := plan.first_error(results))
-                )
-            # A file that was replaced or added to meanwhile is a new input.
-            if source.version and file_version(path) == source.version:
-                self._move_to_failures(path, cause) if cause else path.unlink(missing_ok=True)
+            cause = _outcome(store, plan, content_hash) if content_hash else source.error
+            with self._uploads.holding(path):
+                # A file that was replaced or added to meanwhile is a new input.
+                if cause is not None and source.version and file_version(path) == source.version:
+                    self._move_to_failures(path, cause) if cause else path.unlink(missing_ok=True)
+                    if SHARDED_NAME.fullmatch(path.relative_to(self.folder).as_posix()):
+                        for note in notes_in(path.parent).get(path.name, ()):
+                            note.unlink()
         self._remove_empty_folders()
 
     def _is_quiet(self, path: Path) -> bool:
@@ -107,9 +113,25 @@ class Spool:
         """Not one that was touched lately, into which someone may be about to write."""
         before = time.time() - _PATIENCE * max(10, self._settings.spool_quiet_seconds)
         for folder, _, files in os.walk(self.folder, topdown=False):
-            with suppress(OSError):
-                if not files and folder != str(self.folder) and os.stat(folder).st_ctime < before:
-                    os.rmdir(folder)
+            parts = Path(folder).relative_to(self.folder).parts
+            if parts and not files and not is_litter(parts[0]):
+                with suppress(OSError), self._uploads.holding(Path(folder)):
+                    if os.stat(folder).st_ctime < before:
+                        os.rmdir(folder)
+
+
+def _outcome(store: Store, plan: Plan, content_hash: str) -> str | None:
+    """The errors of the document and its members, once they are settled and safe on disk; until then None."""
+    family = {item: item.results() for item in map(store.document, with_members(store, [content_hash]))}
+    if not all(map(plan.is_settled, family.values())):
+        return None
+    for document in family:
+        document.flush()
+    return "\n".join(
+        error if document.content_hash == content_hash else f"{document.original.name} {error}"
+        for document, results in family.items()
+        if (error := plan.first_error(results))
+    )
 
 
 def _open_for_writing(folder: Path) -> set[Path]:

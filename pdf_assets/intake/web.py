@@ -1,10 +1,9 @@
 """Download from the web."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from email.message import Message
-from importlib.metadata import version
 from pathlib import PureWindowsPath
 
 import requests
@@ -14,6 +13,7 @@ from urllib3.exceptions import HTTPError
 from pdf_assets.errors import DocumentError
 from pdf_assets.intake.fetch import BusyError, Remote
 from pdf_assets.intake.urls import WEB_VERSION
+from pdf_assets.services.http import new_session, root_cause
 from pdf_assets.settings import Settings
 
 _PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
@@ -22,29 +22,40 @@ _HOSTS_REMEMBERED = 1000
 _LOST_CONNECTION = (requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError)
 
 
+class RefusedError(DocumentError):
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 class Web:
     def __init__(self, settings: Settings) -> None:
         self._seconds = settings.download_seconds
-        self._session = requests.Session()
-        self._session.headers["User-Agent"] = f"pdf-assets/{version('pdf-assets')}"
+        self._session = new_session()
         # A pool that blocks is the limit for each host, also for one that a redirect leads to.
         adapter = HTTPAdapter(_HOSTS_REMEMBERED, settings.downloads_per_host, pool_block=True)
         for scheme in ("http://", "https://"):
             self._session.mount(scheme, adapter)
 
     @contextmanager
-    def open(self, url: str) -> Iterator[Remote]:
+    def open(self, url: str, headers: Mapping[str, str] = {}, method: str = "GET") -> Iterator[Remote]:
         try:
-            with self._session.get(url, stream=True, timeout=self._seconds) as response:
+            with self._session.request(
+                method, url, headers=headers, stream=True, timeout=self._seconds
+            ) as response:
                 _require_success(response)
                 size = response.headers.get("Content-Length", "")
                 yield Remote(
-                    self._chunks(response), int(size) if size.isdecimal() else 0, WEB_VERSION, _name(response)
+                    self._chunks(response),
+                    int(size) if size.isdecimal() else 0,
+                    WEB_VERSION,
+                    _name(response),
+                    response.headers,
                 )
         except requests.exceptions.SSLError as error:
-            raise DocumentError(f"The download failed: {_root_cause(error)}.") from None
+            raise DocumentError(f"The download failed: {root_cause(error)}.") from None
         except _LOST_CONNECTION as error:
-            raise BusyError(f"The download failed: {_root_cause(error)}.") from None
+            raise BusyError(f"The download failed: {root_cause(error)}.") from None
         except (requests.RequestException, ValueError) as error:
             raise DocumentError(f"The download failed: {error}") from None
 
@@ -63,7 +74,7 @@ def _read(response: requests.Response) -> bytes:
     try:
         return response.raw.read1(_CHUNK_BYTES, decode_content=True)
     except HTTPError as error:
-        raise BusyError(f"The download broke off: {_root_cause(error)}.") from None
+        raise BusyError(f"The download broke off: {root_cause(error)}.") from None
 
 
 def _require_success(response: requests.Response) -> None:
@@ -72,16 +83,10 @@ def _require_success(response: requests.Response) -> None:
         wait = response.headers.get("Retry-After", "")
         raise BusyError(message, int(wait) if wait.isdecimal() else 0)
     if response.status_code not in (200, 203):
-        raise DocumentError(message)
+        raise RefusedError(message, response.status_code)
 
 
 def _name(response: requests.Response) -> str | None:
     header = Message()
     header["Content-Disposition"] = response.headers.get("Content-Disposition", "")
     return PureWindowsPath(header.get_filename("")).name or None
-
-
-def _root_cause(error: BaseException) -> str:
-    while cause := error.__cause__ or error.__context__:
-        error = cause
-    return str(getattr(error, "strerror", None) or error).rstrip(".")

@@ -1,4 +1,4 @@
-"""The assets. All stages share one step, so that a page is parsed once and a document can fail alone."""
+"""The assets. Our own stages share one step, so that a page is parsed once and a document can fail alone."""
 
 import inspect
 from collections.abc import Iterator
@@ -10,10 +10,9 @@ from pydantic import Field
 from pdf_assets.catalog.publish import publish
 from pdf_assets.orchestration.internals import silent_output
 from pdf_assets.orchestration.io_manager import ALREADY_STORED, IO_MANAGER_KEY
+from pdf_assets.orchestration.naming import CATALOG, SEARCH_INDEX, asset_key, named
 from pdf_assets.orchestration.partitions import keys_of_run
 from pdf_assets.orchestration.processing import (
-    CATALOG,
-    SEARCH_INDEX,
     attempt,
     process,
     published_metadata,
@@ -22,13 +21,10 @@ from pdf_assets.orchestration.processing import (
 from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.settings import Settings
-from pdf_assets.stages import AWAITING_OCR, STAGES, PageStreamStage, active_stages
+from pdf_assets.stages import AWAITING_OCR, PageStreamStage, active_stages
 from pdf_assets.stages.base import StageType
 from pdf_assets.store.document import Document
 from pdf_assets.store.store import Store, is_content_hash
-
-STEP = "process_documents"
-_GROUP = "pdf_assets"
 
 
 class ProcessConfig(dg.Config):
@@ -38,12 +34,29 @@ class ProcessConfig(dg.Config):
     index: bool = Field(default=True, description="Add to the search index now, not at the next search.")
 
 
+def step_name(settings: Settings, calls_service: bool) -> str:
+    return named(settings, "send_documents" if calls_service else "process_documents")
+
+
 def stage_assets(
     settings: Settings, partitions: dg.DynamicPartitionsDefinition, meter: Meter | None = None
+) -> list[dg.AssetsDefinition]:
+    """The stages that call a service have a step of their own, which comes later."""
+    groups = (
+        [s for s in active_stages(settings) if s.calls_service == is_remote] for is_remote in (False, True)
+    )
+    return [_step(settings, stages, partitions, meter) for stages in groups if stages]
+
+
+def _step(
+    settings: Settings,
+    stages: list[StageType],
+    partitions: dg.DynamicPartitionsDefinition,
+    meter: Meter | None,
 ) -> dg.AssetsDefinition:
     @dg.multi_asset(
-        name=STEP,
-        specs=[_spec(stage, partitions) for stage in active_stages(settings)],
+        name=step_name(settings, stages[0].calls_service),
+        specs=[_spec(settings, stage, partitions) for stage in stages],
         can_subset=True,
         backfill_policy=_backfill_policy(settings),
         retry_policy=retry_policy(settings),
@@ -58,14 +71,16 @@ def stage_assets(
             attempt=context.run.run_id,
             indexes=config.index,
         )
-        with attempt(context.op_execution_context):
+        with attempt(context.op_execution_context, settings):
             store = Store(settings).prepare()
             keys = keys_of_run(context.op_execution_context)
             documents = [document for key in keys if (document := archived(store, key))]
             yield from process(context.op_execution_context, plan, documents, meter or Meter())
-        for stage in STAGES:
+        for stage in stages:
             if stage.name in plan.selected:
-                yield silent_output(stage.name, ALREADY_STORED if stage is PageStreamStage else None)
+                yield silent_output(
+                    named(settings, stage.name), ALREADY_STORED if stage is PageStreamStage else None
+                )
 
     return process_documents
 
@@ -73,33 +88,41 @@ def stage_assets(
 def published_assets(settings: Settings) -> dg.AssetsDefinition:
     """One step for both, since finding the inputs of each takes seconds when there are many partitions."""
     catalog_spec = dg.AssetSpec(
-        CATALOG,
-        deps=[stage.name for stage in active_stages(settings)],
+        asset_key(settings, CATALOG),
+        deps=[
+            asset_key(settings, stage.name) for stage in active_stages(settings) if not stage.calls_service
+        ],
         description="The DuckDB file with a row for every source, document, stage result, page, date and "
         "mention. Runs publish their documents to it as they go; materializing it checks the whole store.",
         kinds={"duckdb"},
         code_version="2",
     )
     index_spec = dg.AssetSpec(
-        SEARCH_INDEX,
-        deps=[CATALOG],
+        asset_key(settings, SEARCH_INDEX),
+        deps=[asset_key(settings, CATALOG)],
         description="The full-text index of the catalogue's pages and records. Runs add to it as they go.",
         code_version="1",
     )
 
     # `--partition-range` asks for this policy even of an asset without partitions.
     @dg.multi_asset(
-        name=CATALOG,
+        name=named(settings, CATALOG),
         specs=[catalog_spec, index_spec],
-        group_name=_GROUP,
+        group_name=settings.asset_group,
         can_subset=True,
         backfill_policy=dg.BackfillPolicy.single_run(),
     )
     def catalog(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
-        names = [name for name in (CATALOG, SEARCH_INDEX) if dg.AssetKey(name) in context.selected_asset_keys]
+        names = [
+            name
+            for name in (CATALOG, SEARCH_INDEX)
+            if asset_key(settings, name) in context.selected_asset_keys
+        ]
         publish(settings, indexes=SEARCH_INDEX in names)
         for name in names:
-            yield dg.MaterializeResult(asset_key=name, metadata=published_metadata(settings, name))
+            yield dg.MaterializeResult(
+                asset_key=asset_key(settings, name), metadata=published_metadata(settings, name)
+            )
 
     return catalog
 
@@ -109,13 +132,13 @@ def archived(store: Store, key: str) -> Document | None:
     return document if is_content_hash(key) and (document := store.document(key)).is_archived else None
 
 
-def _spec(stage: StageType, partitions: dg.DynamicPartitionsDefinition) -> dg.AssetSpec:
+def _spec(settings: Settings, stage: StageType, partitions: dg.DynamicPartitionsDefinition) -> dg.AssetSpec:
     spec = dg.AssetSpec(
-        stage.name,
-        deps=[need.name for need in stage.needs],
+        asset_key(settings, stage.name),
+        deps=[asset_key(settings, need.name) for need in stage.needs],
         description=inspect.getdoc(stage),
         code_version=stage.version,
-        group_name=_GROUP,
+        group_name=settings.asset_group,
         partitions_def=partitions,
         skippable=True,
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import dagster as dg
 
 from pdf_assets.orchestration import partitions
+from pdf_assets.orchestration.naming import asset_key
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.store.members import with_members
 from pdf_assets.store.store import Store
@@ -16,8 +17,12 @@ class Backlog:
     def __init__(self, instance: dg.DagsterInstance, plan: Plan, content_hashes: Sequence[str]) -> None:
         store = Store(plan.settings).prepare()
         given = set(family := with_members(store, content_hashes))
-        self._all_keys = partitions.register(instance, store, family)
-        reported = {name: instance.get_materialized_partitions(dg.AssetKey(name)) for name in plan.selected}
+        self._all_keys = partitions.register(instance, plan.settings, family)
+        self.warning = partitions.crowding(len(self._all_keys))
+        reported = {
+            name: instance.get_materialized_partitions(asset_key(plan.settings, name))
+            for name in plan.selected
+        }
 
         def is_outstanding(key: str) -> bool:
             results = store.document(key).results()

@@ -6,8 +6,8 @@ import dagster as dg
 
 from pdf_assets.expectations.file import Expectations
 from pdf_assets.orchestration.assets import archived
+from pdf_assets.orchestration.naming import CATALOG, asset_key, named
 from pdf_assets.orchestration.partitions import keys_of_run
-from pdf_assets.orchestration.processing import CATALOG
 from pdf_assets.settings import Settings
 from pdf_assets.stages import STAGES, Ocr, active_stages
 from pdf_assets.stages.best_text import best_text
@@ -23,13 +23,13 @@ def failures_check(settings: Settings) -> dg.AssetChecksDefinition:
     specs = [
         dg.AssetCheckSpec(
             "no_failed_documents",
-            asset=stage.name,
+            asset=asset_key(settings, stage.name),
             description="Every document of the run succeeded, or failed as the expectations say it should.",
         )
         for stage in active_stages(settings)
     ]
 
-    @dg.multi_asset_check(name=FAILURES_STEP, specs=specs, can_subset=True)
+    @dg.multi_asset_check(name=named(settings, FAILURES_STEP), specs=specs, can_subset=True)
     def report_failed_documents(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
         store = Store(settings)
         checked = {key.asset_key.path[-1] for key in context.selected_asset_check_keys}
@@ -37,7 +37,7 @@ def failures_check(settings: Settings) -> dg.AssetChecksDefinition:
         for name in checked:
             lines = failed[name] + partial[name]
             yield dg.AssetCheckResult(
-                asset_key=name,
+                asset_key=asset_key(settings, name),
                 passed=not lines,
                 severity=dg.AssetCheckSeverity.ERROR if failed[name] else dg.AssetCheckSeverity.WARN,
                 # Not in the description, where the UI would take a file's name for Markdown.
@@ -60,7 +60,7 @@ def fail_for(documents: Sequence[str]) -> None:
 
 def legibility_check(settings: Settings) -> dg.AssetChecksDefinition:
     @dg.asset_check(
-        asset=Ocr.name,
+        asset=asset_key(settings, Ocr.name),
         description="No page that needs OCR is unread, or was read with less than `ocr_min_confidence`.",
     )
     def pages_are_read(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
@@ -78,7 +78,7 @@ def legibility_check(settings: Settings) -> dg.AssetChecksDefinition:
 
 def expectations_check(settings: Settings) -> dg.AssetChecksDefinition:
     @dg.asset_check(
-        asset=CATALOG,
+        asset=asset_key(settings, CATALOG),
         blocking=True,
         description="Each fixture has the status, pages, text and dates that `pdf-assets expect` recorded.",
     )

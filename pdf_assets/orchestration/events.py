@@ -6,8 +6,10 @@ from typing import Any
 import dagster as dg
 
 from pdf_assets.orchestration.internals import log_materializations, log_planned
+from pdf_assets.orchestration.naming import asset_key
 from pdf_assets.pipeline.batch import Finished
 from pdf_assets.pipeline.plan import Plan
+from pdf_assets.settings import Settings
 from pdf_assets.stages.base import StageType
 from pdf_assets.stages.raw_pdf import page_count
 
@@ -25,13 +27,13 @@ def report(
     """
     events = []
     for stage in plan.stages:
-        key, made, failed = dg.AssetKey(stage.name), [], []
+        key, made, failed = asset_key(plan.settings, stage.name), [], []
         for finished in documents:
             content_hash, result = finished.document.content_hash, finished.results.get(stage.name)
             if not result or content_hash in known.get(stage.name, ()):
                 continue
             if result.has_output and (stage.name in plan.selected or result.attempt == plan.attempt):
-                made.append(_materialization(stage, finished))
+                made.append(_materialization(plan.settings, stage, finished))
             elif result.status == "failed":
                 failed.append(content_hash)
         events += log_materializations(context, made)
@@ -40,7 +42,7 @@ def report(
     return events
 
 
-def _materialization(stage: StageType, finished: Finished) -> dg.AssetMaterialization:
+def _materialization(settings: Settings, stage: StageType, finished: Finished) -> dg.AssetMaterialization:
     document, results = finished
     result = results[stage.name]
     metadata: dict[str, Any] = {"file_name": document.original.name, "pages": page_count(results)}
@@ -53,6 +55,9 @@ def _materialization(stage: StageType, finished: Finished) -> dg.AssetMaterializ
     # Without these tags Dagster cannot tell that an explicit event has gone stale.
     tags = {"dagster/code_version": stage.version, "dagster/data_version": result.digest}
     for need in (need for need in stage.needs if need.name in results):
-        tags[f"dagster/input_data_version/{need.name}"] = results[need.name].digest
-        tags[f"dagster/input_event_pointer/{need.name}"] = "NULL"
-    return dg.AssetMaterialization(stage.name, partition=document.content_hash, metadata=metadata, tags=tags)
+        need_key = asset_key(settings, need.name).to_user_string()
+        tags[f"dagster/input_data_version/{need_key}"] = results[need.name].digest
+        tags[f"dagster/input_event_pointer/{need_key}"] = "NULL"
+    return dg.AssetMaterialization(
+        asset_key(settings, stage.name), partition=document.content_hash, metadata=metadata, tags=tags
+    )

@@ -3,12 +3,15 @@
 import dagster as dg
 from dagster_aws.s3 import S3Resource
 
+from pdf_assets import duties
+from pdf_assets.orchestration import jobs
+from pdf_assets.orchestration.announced import announcements_job, kinesis_sensor
 from pdf_assets.orchestration.assets import published_assets, stage_assets
 from pdf_assets.orchestration.checks import expectations_check, failures_check, legibility_check
 from pdf_assets.orchestration.io_manager import IO_MANAGER_KEY, io_manager_for
-from pdf_assets.orchestration.jobs import S3_KEY, bucket_job, completion_job, spool_job
-from pdf_assets.orchestration.partitions import document_partitions
-from pdf_assets.orchestration.triggers import bucket_sensor, completion_schedule, spool_sensor
+from pdf_assets.orchestration.partitions import partitions_for
+from pdf_assets.orchestration.triggers import bucket_sensor, completion_schedule, dead_run_sensor, duty_sensor
+from pdf_assets.pipeline.plan import service_plan
 from pdf_assets.settings import Settings
 
 IN_PROCESS = dg.in_process_executor
@@ -26,16 +29,31 @@ def build_definitions(
     the watched bucket.
     """
     settings = settings or Settings()
-    bucket, spool, completion = bucket_job(settings), spool_job(settings), completion_job(settings)
+    bucket, spool, completion = (
+        jobs.bucket_job(settings),
+        jobs.spool_job(settings),
+        jobs.completion_job(settings),
+    )
+    fulltext, services = jobs.fulltext_job(settings), jobs.services_job(settings)
+    announced, has_repository = announcements_job(settings), settings.eprint_url or settings.submission_url
     return dg.Definitions(
-        assets=[stage_assets(settings, document_partitions), published_assets(settings)],
+        assets=[*stage_assets(settings, partitions_for(settings)), published_assets(settings)],
         asset_checks=[failures_check(settings), legibility_check(settings), expectations_check(settings)],
-        jobs=[bucket, spool, completion],
-        sensors=[bucket_sensor(settings, bucket), spool_sensor(settings, spool)],
-        schedules=[completion_schedule(completion)],
+        jobs=[bucket, spool, completion, fulltext, services, announced],
+        sensors=[
+            bucket_sensor(settings, bucket),
+            duty_sensor(settings, spool, duties.SPOOL, "watch_spool", settings.spool),
+            duty_sensor(settings, fulltext, duties.FULLTEXT, "watch_fulltext", has_repository),
+            duty_sensor(
+                settings, services, duties.SERVICES, "watch_services", service_plan(settings).selected
+            ),
+            kinesis_sensor(settings, announced),
+            dead_run_sensor(settings),
+        ],
+        schedules=[completion_schedule(settings, completion)],
         resources={
             IO_MANAGER_KEY: io_manager_for(settings),
-            S3_KEY: s3 or S3Resource(endpoint_url=settings.s3_endpoint_url),
+            jobs.S3_KEY: s3 or S3Resource(endpoint_url=settings.s3_endpoint_url),
         },
         executor=executor,
     )

@@ -8,7 +8,7 @@ import dagster as dg
 
 from pdf_assets.errors import UsageError
 from pdf_assets.orchestration.internals import has_batching_storage, quiet_instance
-from pdf_assets.orchestration.partitions import NAME
+from pdf_assets.orchestration.partitions import crowding
 from pdf_assets.settings import Settings
 
 _BREAKS_DATABASE_URL = re.compile(r"\?|%[0-9A-Fa-f]{2}")
@@ -37,6 +37,7 @@ def describe_instance(settings: Settings) -> str:
             if has_batching_storage(instance)
             else "stock storage, which is slow for ranges"
         )
-        return (
-            f"{settings.dagster_home}, {len(instance.get_dynamic_partitions(NAME)):,} partitions, {storage}"
-        )
+        count = len(instance.get_dynamic_partitions(settings.partitions_name))
+    return ". ".join(
+        filter(None, [f"{settings.dagster_home}, {count:,} partitions, {storage}", crowding(count)])
+    )

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from pdf_assets.pagestream import Page, PageStream, PageStreams, write_pages
 from pdf_assets.settings import Settings
+from pdf_assets.stages import PageStreamStage
 from pdf_assets.store.store import Store
 from pdf_assets.store.streams import stream_file
 
@@ -33,8 +34,10 @@ class PageStreamIOManager(dg.ConfigurableIOManager):
     )
     s3_endpoint_url: str | None = Field(default=None, description="PDF_ASSETS_S3_ENDPOINT_URL if unset.")
 
+    asset_prefix: str = Field(default="", description="The prefix of our own `page_stream` asset.")
+
     def load_input(self, context: dg.InputContext) -> PageStream | PageStreams:
-        store, file = self._store(), stream_file(context.asset_key.path)
+        store, file = self._store(), self._file(context.asset_key)
         streams = PageStreams()
         for key in _documents(context):
             document = store.document(key)
@@ -55,11 +58,16 @@ class PageStreamIOManager(dg.ConfigurableIOManager):
     def handle_output(self, context: dg.OutputContext, obj: object) -> None:
         if obj is ALREADY_STORED:
             return
-        store, file, total = self._store().prepare(), stream_file(context.asset_key.path), 0
+        store, file, total = self._store().prepare(), self._file(context.asset_key), 0
         for key, pages in _pages_by_document(obj, _documents(context)).items():
             with store.document(key).writing(file) as output:
                 total += write_pages(output, pages)
         context.add_output_metadata({"pages_in_run": total})
+
+    def _file(self, key: dg.AssetKey) -> str:
+        """Ours is stored under the same name whatever its prefix."""
+        is_ours = "/".join(key.path[:-1]) == self.asset_prefix and key.path[-1] == PageStreamStage.name
+        return stream_file(key.path[-1:] if is_ours else key.path)
 
     def _store(self) -> Store:
         given = {name: getattr(self, name) for name in ("home", "store_url", "s3_endpoint_url")}
@@ -68,7 +76,10 @@ class PageStreamIOManager(dg.ConfigurableIOManager):
 
 def io_manager_for(settings: Settings) -> PageStreamIOManager:
     return PageStreamIOManager(
-        home=str(settings.home), store_url=settings.store_url, s3_endpoint_url=settings.s3_endpoint_url
+        home=str(settings.home),
+        store_url=settings.store_url,
+        s3_endpoint_url=settings.s3_endpoint_url,
+        asset_prefix=settings.asset_prefix,
     )
 
 

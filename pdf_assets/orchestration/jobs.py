@@ -2,16 +2,17 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import dagster as dg
-from dagster_aws.s3 import S3Resource
 
+from pdf_assets import duties
 from pdf_assets.catalog import ledger
 from pdf_assets.catalog.publish import publish
+from pdf_assets.fulltext.extractions import Extractions
 from pdf_assets.intake.archive import Arrival, Intake
 from pdf_assets.intake.bucket import bucket_sources
 from pdf_assets.intake.fetch import Fetcher
@@ -19,9 +20,10 @@ from pdf_assets.intake.request import tagged
 from pdf_assets.intake.spool import Spool
 from pdf_assets.orchestration.backlog import Backlog
 from pdf_assets.orchestration.checks import fail_for
+from pdf_assets.orchestration.naming import named
 from pdf_assets.orchestration.processing import attempt, process, retry_policy
 from pdf_assets.pipeline.meter import Meter
-from pdf_assets.pipeline.plan import Plan, full_plan
+from pdf_assets.pipeline.plan import Plan, full_plan, own_plan, service_plan
 from pdf_assets.settings import Settings
 from pdf_assets.store.members import with_members
 from pdf_assets.store.records import Source
@@ -31,48 +33,69 @@ S3_KEY = "pdf_assets_s3"
 
 
 def bucket_job(settings: Settings) -> dg.JobDefinition:
-    @dg.op(retry_policy=retry_policy(settings))
-    def take_from_bucket(context: dg.OpExecutionContext, pdf_assets_s3: S3Resource) -> None:
-        with attempt(context):
-            if not settings.bucket:
-                raise dg.Failure("No bucket is set. Name it in PDF_ASSETS_BUCKET.", allow_retries=False)
-            client, is_new = pdf_assets_s3.get_client(), NewsFilter(settings)
-            sources = filter(is_new, bucket_sources(client, settings.bucket, settings))
-            arrivals = _archive(context, settings, sources, client)
-            fail_for(_complete(context, full_plan(settings), _content_hashes(arrivals)))
+    def ingest_bucket(context: dg.OpExecutionContext) -> None:
+        """Archive and process what is new in the bucket."""
+        if not settings.bucket:
+            raise dg.Failure("No bucket is set. Name it in PDF_ASSETS_BUCKET.", allow_retries=False)
+        client, is_new = getattr(context.resources, S3_KEY).get_client(), NewsFilter(settings)
+        sources = islice(
+            filter(is_new, bucket_sources(client, settings.bucket, settings)), settings.batch_size
+        )
+        arrivals = _archive(context, settings, sources, client)
+        fail_for(_complete(context, own_plan(settings), _content_hashes(arrivals)))
 
-    return _job("ingest_bucket", take_from_bucket, "Archive and process what is new in the bucket.")
+    return one_step_job(settings, ingest_bucket, required_resource_keys={S3_KEY})
 
 
 def spool_job(settings: Settings) -> dg.JobDefinition:
-    @dg.op(retry_policy=retry_policy(settings))
-    def take_from_spool(context: dg.OpExecutionContext) -> None:
-        with attempt(context):
-            spool, plan = Spool(settings), full_plan(settings)
-            arrivals = _archive(context, settings, spool.ready())
+    def ingest_spool(context: dg.OpExecutionContext) -> None:
+        """Archive and process the spool's files, then remove them."""
+        spool, plan = Spool(settings), own_plan(settings)
+        with spool.turn():
+            arrivals = _archive(context, settings, spool.ready(settings.batch_size))
             failures = _complete(context, plan, _content_hashes(arrivals))
             spool.clear(arrivals, plan)
-            fail_for(failures)
+        fail_for(failures)
 
-    return _job("ingest_spool", take_from_spool, "Archive and process the spool's files, then remove them.")
+    return one_step_job(settings, ingest_spool)
+
+
+def fulltext_job(settings: Settings) -> dg.JobDefinition:
+    def extract_fulltext(context: dg.OpExecutionContext) -> None:
+        """Process the documents for which extractions wait, and record the outcomes."""
+        extractions, store = Extractions(settings), Store(settings)
+        waiting = extractions.waiting()[: settings.batch_size]
+        held = [key for item in waiting if (key := item.content_hash) and store.document(key).is_archived]
+        failures = _complete(context, replace(own_plan(settings), retry=True), held)
+        for extraction in waiting:
+            extractions.finish(extraction)
+        fail_for(failures)
+
+    return one_step_job(settings, extract_fulltext)
+
+
+def services_job(settings: Settings) -> dg.JobDefinition:
+    def call_services(context: dg.OpExecutionContext) -> None:
+        """Make `tei` and `archived_links`, as far as they are on, for the documents that lack them."""
+        fail_for(_complete(context, service_plan(settings), duties.unserved(settings)[: settings.batch_size]))
+
+    return one_step_job(settings, call_services)
 
 
 def completion_job(settings: Settings) -> dg.JobDefinition:
-    @dg.op(retry_policy=retry_policy(settings))
-    def complete(context: dg.OpExecutionContext) -> None:
-        with attempt(context):
-            fail_for(_complete(context, full_plan(settings), sorted(Store(settings).content_hashes())))
+    def complete_documents(context: dg.OpExecutionContext) -> None:
+        """Make whatever is missing or stale, but for lasting failures."""
+        hashes = sorted(Store(settings).content_hashes())
+        fail_for([line for plan in full_plan(settings).phases() for line in _complete(context, plan, hashes)])
 
-    return _job(
-        "complete_documents", complete, "Make whatever is missing or stale, but for lasting failures."
-    )
+    return one_step_job(settings, complete_documents)
 
 
 class NewsFilter:
     """Says whether a source is one that no run has seen through yet."""
 
     def __init__(self, settings: Settings) -> None:
-        self._known = ledger.settled(settings, full_plan(settings).selected) | set(
+        self._known = ledger.settled(settings, own_plan(settings).selected) | set(
             Store(settings).ignored.names()
         )
 
@@ -80,19 +103,29 @@ class NewsFilter:
         return source.sighting not in self._known
 
 
-def _job(name: str, op: dg.OpDefinition, description: str) -> dg.JobDefinition:
-    @dg.job(name=name, description=description, executor_def=dg.in_process_executor)
+def one_step_job(
+    settings: Settings, body: Callable[[dg.OpExecutionContext], None], **options: Any
+) -> dg.JobDefinition:
+    """Named and described as `body` is. Its op is `<job>_step`."""
+    name = named(settings, body.__name__)
+
+    @dg.op(name=f"{name}_step", retry_policy=retry_policy(settings), **options)
+    def step(context: dg.OpExecutionContext) -> None:
+        with attempt(context, settings):
+            body(context)
+
+    @dg.job(name=name, description=body.__doc__, executor_def=dg.in_process_executor)
     def job() -> None:
-        op()
+        step()
 
     return job
 
 
 def _archive(
-    context: dg.OpExecutionContext, settings: Settings, sources: Iterator[Source], s3: Any = None
+    context: dg.OpExecutionContext, settings: Settings, sources: Iterable[Source], s3: Any = None
 ) -> list[Arrival]:
     fetcher = Fetcher(settings, threading.Event(), s3)
-    batch = (tagged(source, settings) for source in islice(sources, settings.batch_size))
+    batch = (tagged(source, settings) for source in sources)
     arrivals = list(Intake(settings, fetcher, revives=False).archive(batch))
     for source, content_hash, _ in arrivals:
         if not content_hash:
@@ -110,16 +143,17 @@ def _complete(context: dg.OpExecutionContext, plan: Plan, content_hashes: Sequen
     settings, store = plan.settings, Store(plan.settings)
     # The passwords in the settings were tried when a document first failed, so they do not make it due.
     choosing = replace(plan, settings=settings.model_copy(update={"passwords": ()}))
-    documents = [
-        store.document(key) for key in Backlog(context.instance, choosing, content_hashes).content_hashes
-    ]
+    backlog = Backlog(context.instance, choosing, content_hashes)
+    if backlog.warning:
+        context.log.warning(backlog.warning)
+    documents = [store.document(key) for key in backlog.content_hashes]
     if documents:
         deque(process(context, plan, documents, Meter()), maxlen=0)
-    publish(settings, content_hashes)
+    publish(settings, content_hashes, indexes=not settings.postgres_url)
     tried = map(store.document, with_members(store, (document.content_hash for document in documents)))
     outcomes = ((document, document.results()) for document in tried)
     return [
         f"{document.original.name} {plan.first_error(results)}"
         for document, results in outcomes
-        if any(result.status == "failed" for result in results.values())
+        if any(result.status == "failed" for name, result in results.items() if name in plan.selected)
     ]

@@ -1,47 +1,47 @@
 """Close the runs whose process was killed. Dagster would count them as running for ever."""
 
-import os
-import socket
 import time
 
 import dagster as dg
-import psutil
 
-from pdf_assets.store.scratch import is_alive
+from pdf_assets.settings import Settings
+from pdf_assets.store.locks import Locks
 
 OWNER_TAG = "pdf-assets/process"
-UNDER_WAY = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
+_BEGUN = [dg.DagsterRunStatus[name] for name in ("NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 _UNCLAIMED_SECONDS = 600
-_CLOCK_DRIFT_SECONDS = 60  # A process's time of birth is reckoned from the boot, which clock changes move.
 
 
-def owner() -> str:
-    return f"{socket.gethostname()} {os.getpid()} {psutil.Process().create_time():.0f}"
+def owner(settings: Settings, run_id: str) -> str:
+    """With the run's id, because a run that repeats another inherits its tags."""
+    return f"{Locks(settings).sign_in()} {run_id}"
 
 
-def claim(instance: dg.DagsterInstance, run: dg.DagsterRun) -> None:
-    instance.add_run_tags(run.run_id, {OWNER_TAG: owner()})
+def claim(instance: dg.DagsterInstance, settings: Settings, run_id: str) -> None:
+    instance.add_run_tags(run_id, {OWNER_TAG: owner(settings, run_id)})
 
 
-def close_dead_runs(instance: dg.DagsterInstance, job_name: str | None = None) -> None:
-    """Ours on this machine; and, of the given job, any that never got as far as its step."""
-    statuses = [dg.DagsterRunStatus.NOT_STARTED, *UNDER_WAY]
-    for record in instance.get_run_records(dg.RunsFilter(statuses=statuses)):
-        run = record.dagster_run
-        if tag := run.tags.get(OWNER_TAG):
-            is_dead = _is_dead(*tag.rsplit(" ", 2))
+def close_dead_runs(instance: dg.DagsterInstance, settings: Settings, job_name: str | None = None) -> int:
+    """Those that we claimed; and, of the given job, any that never got as far as its step."""
+    closed = 0
+    for record in instance.get_run_records(dg.RunsFilter(statuses=_BEGUN)):
+        process, _, run_id = record.dagster_run.tags.get(OWNER_TAG, "").rpartition(" ")
+        if run_id == record.dagster_run.run_id:
+            is_dead = Locks(settings).is_dead(process)
         else:
             silence = time.time() - record.update_timestamp.timestamp()
-            is_dead = run.job_name == job_name and silence > _UNCLAIMED_SECONDS
-        if is_dead:
-            instance.report_run_canceled(run, "Its process is gone. The next run goes on from there.")
+            is_dead = record.dagster_run.job_name == job_name and silence > _UNCLAIMED_SECONDS
+        # It may have ended in good order since it was listed.
+        if is_dead and (run := instance.get_run_by_id(record.dagster_run.run_id)) and not run.is_finished:
+            is_retried = instance.run_retries_enabled and run.status != dg.DagsterRunStatus.CANCELING
+            report = instance.report_run_failed if is_retried else instance.report_run_canceled
+            report(run, "Its process is gone. The next run goes on from there.")
+            closed += 1
+    return closed
 
 
-def _is_dead(host: str, pid: str, born: str) -> bool:
-    if host != socket.gethostname():
-        return False
-    try:
-        is_another = abs(psutil.Process(int(pid)).create_time() - float(born)) > _CLOCK_DRIFT_SECONDS
-    except psutil.NoSuchProcess:
-        return True
-    return is_another or not is_alive(int(pid))
+def is_busy(instance: dg.DagsterInstance, settings: Settings, job_name: str) -> bool:
+    """One run at a time, so that what arrives meanwhile makes one batch."""
+    close_dead_runs(instance, settings, job_name)
+    unfinished = dg.RunsFilter(job_name=job_name, statuses=[dg.DagsterRunStatus.QUEUED, *_BEGUN])
+    return bool(instance.get_runs(unfinished, limit=1))

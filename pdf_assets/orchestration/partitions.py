@@ -5,22 +5,38 @@ from itertools import groupby
 
 import dagster as dg
 
-from pdf_assets.store.store import Store
+from pdf_assets.settings import Settings
+from pdf_assets.store.locks import Locks
 
-NAME = "documents"
-document_partitions = dg.DynamicPartitionsDefinition(name=NAME)
+_ADVISED_MAX = 100_000
 
 _KEYS_A_STATEMENT = 10_000  # SQLite limits the parameters of a statement.
 
 
-def register(instance: dg.DagsterInstance, store: Store, content_hashes: Sequence[str]) -> Sequence[str]:
+def partitions_for(settings: Settings) -> dg.DynamicPartitionsDefinition:
+    return dg.DynamicPartitionsDefinition(name=settings.partitions_name)
+
+
+def crowding(count: int) -> str | None:
+    if count < 0.9 * _ADVISED_MAX:
+        return None
+    return (
+        f"There are {count:,} partitions, and Dagster advises at most {_ADVISED_MAX:,}: its UI and backfills "
+        "slow down beyond that. Give further collections a PDF_ASSETS_HOME and a Dagster instance of their "
+        "own, and query the catalogues together with DuckDB's ATTACH."
+    )
+
+
+def register(
+    instance: dg.DagsterInstance, settings: Settings, content_hashes: Sequence[str]
+) -> Sequence[str]:
     """Add the keys that are new, and return all keys in Dagster's order."""
-    with store.scratch.lock("register"):
-        known = instance.get_dynamic_partitions(NAME)
+    with Locks(settings).shared("register"):
+        known = instance.get_dynamic_partitions(settings.partitions_name)
         held = set(known)
         new = [key for key in dict.fromkeys(content_hashes) if key not in held]
         for start in range(0, len(new), _KEYS_A_STATEMENT):
-            instance.add_dynamic_partitions(NAME, new[start : start + _KEYS_A_STATEMENT])
+            instance.add_dynamic_partitions(settings.partitions_name, new[start : start + _KEYS_A_STATEMENT])
     return [*known, *new]
 
 

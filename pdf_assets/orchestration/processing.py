@@ -12,6 +12,7 @@ from pdf_assets.catalog.queries import row_counts
 from pdf_assets.errors import OutageError, RunError, UsageError
 from pdf_assets.orchestration import events
 from pdf_assets.orchestration.internals import log_materializations
+from pdf_assets.orchestration.naming import CATALOG, SEARCH_INDEX, asset_key
 from pdf_assets.orchestration.owners import claim
 from pdf_assets.orchestration.partitions import register
 from pdf_assets.pipeline.batch import Batch, Finished
@@ -19,9 +20,6 @@ from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.settings import Settings
 from pdf_assets.store.document import Document
-from pdf_assets.store.store import Store
-
-CATALOG, SEARCH_INDEX = "catalog", "search_index"
 
 _COLLECT_SECONDS = 0.2
 _REPORT_SECONDS = 2
@@ -37,10 +35,10 @@ def retry_policy(settings: Settings) -> dg.RetryPolicy:
 
 
 @contextmanager
-def attempt(context: dg.OpExecutionContext) -> Iterator[None]:
+def attempt(context: dg.OpExecutionContext, settings: Settings) -> Iterator[None]:
     """Around a step's body. Only what may pass is left to the retry policy."""
-    claim(context.instance, context.run)
     try:
+        claim(context.instance, settings, context.run.run_id)
         yield
     except OutageError:
         raise
@@ -58,9 +56,12 @@ def process(
 
     def report(finished: Sequence[Finished]) -> list[dg.DagsterEvent]:
         if members := [key for item in finished if (key := item.document.content_hash) not in given]:
-            register(context.instance, Store(plan.settings), members)
+            register(context.instance, plan.settings, members)
         return events.report(context, plan, finished, members=set(members))
 
+    indexes = (
+        plan.indexes and not plan.settings.postgres_url
+    )  # In a cluster, whoever searches keeps an index.
     unpublished: list[str] = []
     report_at, publish_at = time.monotonic() + _REPORT_SECONDS, time.monotonic() + _PUBLISH_SECONDS
     with Batch(plan, documents, meter) as batch:
@@ -72,7 +73,7 @@ def process(
                     yield from report(finished)
                     report_at = time.monotonic() + _REPORT_SECONDS
                 if unpublished and (started := time.monotonic()) > publish_at:
-                    publish(plan.settings, unpublished, indexes=plan.indexes)
+                    publish(plan.settings, unpublished, indexes=indexes)
                     unpublished.clear()
                     now = time.monotonic()
                     publish_at = now + max(_PUBLISH_SECONDS, _WORK_TO_PUBLISHING * (now - started))
@@ -80,11 +81,11 @@ def process(
             # However the step ends, what is finished reaches Dagster and the catalogue.
             batch.stop()
             last = report(batch.collect())
-            publish(plan.settings, given, indexes=plan.indexes)
+            publish(plan.settings, given, indexes=indexes)
     yield from last
-    for name in (CATALOG, SEARCH_INDEX) if plan.indexes else (CATALOG,):
-        if dg.AssetKey(name) not in context.job_def.asset_layer.selected_asset_keys:
-            published = dg.AssetMaterialization(name, metadata=published_metadata(plan.settings, name))
+    for name in (CATALOG, SEARCH_INDEX) if indexes else (CATALOG,):
+        if (key := asset_key(plan.settings, name)) not in context.job_def.asset_layer.selected_asset_keys:
+            published = dg.AssetMaterialization(key, metadata=published_metadata(plan.settings, name))
             yield from log_materializations(context, [published])
     if meter.stop.is_set():
         # A run that fails while it is being cancelled ends as cancelled, so nothing turns red.

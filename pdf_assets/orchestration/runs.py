@@ -1,16 +1,17 @@
 """Materialize given documents from this process, as `ingest` does."""
 
 import re
+import uuid
 from collections.abc import Sequence
 
 import dagster as dg
 
 from pdf_assets.errors import RunError
-from pdf_assets.orchestration import partitions
-from pdf_assets.orchestration.assets import STEP, stage_assets
+from pdf_assets.orchestration.assets import stage_assets, step_name
 from pdf_assets.orchestration.checks import FAILURES_STEP, failures_check, legibility_check
 from pdf_assets.orchestration.internals import PinnedPartitions
 from pdf_assets.orchestration.io_manager import IO_MANAGER_KEY, io_manager_for
+from pdf_assets.orchestration.naming import asset_key, named
 from pdf_assets.orchestration.owners import OWNER_TAG, owner
 from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
@@ -21,13 +22,13 @@ QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 def materialize(
     instance: dg.DagsterInstance, plan: Plan, content_hashes: Sequence[str], meter: Meter
 ) -> None:
-    """Returns early once `meter.stop` is set. Raises `RunError` if a run itself broke."""
+    """One phase of a plan. Returns early once `meter.stop` is set. Raises `RunError` if a run broke."""
     size = plan.settings.batch_size  # Dagster holds a run's events in memory.
     for start in range(0, len(content_hashes), size):
         if not meter.stop.is_set():
             result = _run(instance, plan, content_hashes[start : start + size], meter)
             if not meter.stop.is_set():
-                raise_if_broken(result, FAILURES_STEP)
+                raise_if_broken(result, named(plan.settings, FAILURES_STEP))
 
 
 def raise_if_broken(result: dg.ExecuteInProcessResult, step_about_documents: str) -> None:
@@ -44,14 +45,19 @@ def raise_if_broken(result: dg.ExecuteInProcessResult, step_about_documents: str
 def _run(
     instance: dg.DagsterInstance, plan: Plan, keys: Sequence[str], meter: Meter
 ) -> dg.ExecuteInProcessResult:
-    pinned = PinnedPartitions(name=partitions.NAME)
+    pinned = PinnedPartitions(name=plan.settings.partitions_name)
     pinned.pinned = keys
     definitions = dg.Definitions(
-        assets=[stage_assets(plan.settings, pinned, meter)],
+        assets=stage_assets(plan.settings, pinned, meter),
         asset_checks=[failures_check(plan.settings), legibility_check(plan.settings)],
         resources={IO_MANAGER_KEY: io_manager_for(plan.settings)},
-        jobs=[dg.define_asset_job("ingest", selection=dg.AssetSelection.assets(*plan.selected))],
+        jobs=[
+            dg.define_asset_job(
+                "ingest", selection=[asset_key(plan.settings, name) for name in plan.selected]
+            )
+        ],
     )
+    step, run_id = step_name(plan.settings, plan.stages[-1].calls_service), str(uuid.uuid4())
     config = {
         "force": plan.force,
         "defer_ocr": bool(plan.deferred),
@@ -59,12 +65,13 @@ def _run(
         "index": plan.indexes,
     }
     return definitions.resolve_job_def("ingest").execute_in_process(
-        run_config={"ops": {STEP: {"config": config}}, **QUIET},
+        run_config={"ops": {step: {"config": config}}, **QUIET},
         instance=instance,
+        run_id=run_id,
         raise_on_error=False,
         tags={
             "dagster/asset_partition_range_start": keys[0],
             "dagster/asset_partition_range_end": keys[-1],
-            OWNER_TAG: owner(),
+            OWNER_TAG: owner(plan.settings, run_id),
         },
     )

@@ -2,22 +2,21 @@
 
 import time
 from collections.abc import Sequence
-from itertools import islice
+from typing import Any
 
 import dagster as dg
 import xxhash
 from dagster_aws.s3 import S3Resource
 from pydantic import BaseModel
 
+from pdf_assets import duties
 from pdf_assets.intake.bucket import bucket_sources
-from pdf_assets.intake.spool import Spool
 from pdf_assets.orchestration.jobs import NewsFilter
-from pdf_assets.orchestration.owners import UNDER_WAY, close_dead_runs
+from pdf_assets.orchestration.naming import named
+from pdf_assets.orchestration.owners import close_dead_runs, is_busy
 from pdf_assets.settings import Settings
-from pdf_assets.store.records import Source
 
 _LISTING_SECONDS = 20  # Of the 60 that Dagster gives a tick.
-_MAX_WAIT_SECONDS = 3600
 
 
 class _Cursor(BaseModel):
@@ -32,14 +31,13 @@ class _Cursor(BaseModel):
 def bucket_sensor(settings: Settings, job: dg.JobDefinition) -> dg.SensorDefinition:
     @dg.sensor(
         job=job,
-        minimum_interval_seconds=settings.sensor_seconds,
-        default_status=_status(settings.bucket),
+        **sensor_options(settings, "watch_bucket", settings.bucket),
         description="Compares the bucket's keys, ETags and sizes with those that are done.",
     )
     def watch_bucket(context: dg.SensorEvaluationContext, pdf_assets_s3: S3Resource) -> dg.SensorResult:
         if not settings.bucket:
             return dg.SensorResult(skip_reason="Set PDF_ASSETS_BUCKET to s3://bucket/prefix.")
-        if _is_busy(context.instance, job):
+        if is_busy(context.instance, settings, job.name):
             return dg.SensorResult(skip_reason="The last run is still going.")
         deadline, cursor, is_new = time.monotonic() + _LISTING_SECONDS, _cursor(context), NewsFilter(settings)
         listed = bucket_sources(pdf_assets_s3.get_client(), settings.bucket, settings, cursor.listed_to)
@@ -50,63 +48,67 @@ def bucket_sensor(settings: Settings, job: dg.JobDefinition) -> dg.SensorDefinit
             if len(new) >= settings.batch_size or time.monotonic() > deadline:
                 cursor.listed_to = source.uri
                 break
-        return _decide(settings, cursor, new)
+        return _decide(settings, cursor, [(source.uri, source.version) for source in new])
 
     return watch_bucket
 
 
-def spool_sensor(settings: Settings, job: dg.JobDefinition) -> dg.SensorDefinition:
+def duty_sensor(
+    settings: Settings, job: dg.JobDefinition, duty: duties.Duty, name: str, is_configured: object
+) -> dg.SensorDefinition:
     @dg.sensor(
         job=job,
-        minimum_interval_seconds=settings.sensor_seconds,
-        default_status=_status(settings.spool),
-        description="Looks for files in the spool that are no longer being written.",
+        description=f"Starts {job.name} when it has work.",
+        **sensor_options(settings, name, is_configured),
     )
-    def watch_spool(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        if not settings.spool:
-            return dg.SensorResult(skip_reason="Set PDF_ASSETS_SPOOL to a folder.")
-        if _is_busy(context.instance, job):
+    def watch(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        if is_busy(context.instance, settings, job.name):
             return dg.SensorResult(skip_reason="The last run is still going.")
-        return _decide(settings, _cursor(context), list(islice(Spool(settings).ready(), settings.batch_size)))
+        return _decide(settings, _cursor(context), duty.waiting(settings))
 
-    return watch_spool
+    return watch
 
 
-def completion_schedule(job: dg.JobDefinition) -> dg.ScheduleDefinition:
-    @dg.schedule(job=job, cron_schedule="0 * * * *", description=job.description)
+def dead_run_sensor(settings: Settings) -> dg.SensorDefinition:
+    @dg.sensor(
+        description="Fails the runs whose worker has died, on whichever machine, so that they are retried.",
+        **sensor_options(settings, "watch_workers", settings.postgres_url),
+    )
+    def watch_workers(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        return dg.SkipReason(f"{close_dead_runs(context.instance, settings)} runs had lost their worker.")
+
+    return watch_workers
+
+
+def completion_schedule(settings: Settings, job: dg.JobDefinition) -> dg.ScheduleDefinition:
+    @dg.schedule("0 * * * *", name=named(settings, "complete_hourly"), job=job, description=job.description)
     def complete_hourly(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        return (
-            dg.SkipReason("The last run is still going.")
-            if _is_busy(context.instance, job)
-            else dg.RunRequest()
-        )
+        if is_busy(context.instance, settings, job.name):
+            return dg.SkipReason("The last run is still going.")
+        return dg.RunRequest()
 
     return complete_hourly
 
 
-def _status(source: object) -> dg.DefaultSensorStatus:
-    return dg.DefaultSensorStatus.RUNNING if source else dg.DefaultSensorStatus.STOPPED
+def sensor_options(settings: Settings, name: str, is_configured: object) -> dict[str, Any]:
+    return {
+        "name": named(settings, name),
+        "minimum_interval_seconds": settings.sensor_seconds,
+        "default_status": dg.DefaultSensorStatus.RUNNING if is_configured else dg.DefaultSensorStatus.STOPPED,
+    }
 
 
 def _cursor(context: dg.SensorEvaluationContext) -> _Cursor:
     return _Cursor.model_validate_json(context.cursor or "{}")
 
 
-def _is_busy(instance: dg.DagsterInstance, job: dg.JobDefinition) -> bool:
-    """One run at a time, so that what arrives meanwhile makes one batch."""
-    close_dead_runs(instance, job.name)
-    unfinished = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.NOT_STARTED, *UNDER_WAY]
-    return bool(instance.get_runs(dg.RunsFilter(job_name=job.name, statuses=unfinished), limit=1))
-
-
-def _decide(settings: Settings, cursor: _Cursor, waiting: Sequence[Source]) -> dg.SensorResult:
+def _decide(settings: Settings, cursor: _Cursor, waiting: Sequence[object]) -> dg.SensorResult:
     """Files that the last run left just as they were get their next one later each time."""
     if not waiting:
         return dg.SensorResult(skip_reason="Nothing is waiting.", cursor=cursor.model_dump_json())
-    digest = xxhash.xxh3_64_hexdigest(repr([(source.uri, source.version) for source in waiting]).encode())
+    digest = xxhash.xxh3_64_hexdigest(repr(waiting).encode())
     tries = cursor.tries if digest == cursor.waiting else 0
-    wait = min(settings.sensor_seconds * 2 ** min(tries, 12), _MAX_WAIT_SECONDS) if tries else 0
-    if (left := cursor.asked_at + wait - time.time()) > 0:
+    if (left := cursor.asked_at + duties.wait_seconds(settings, tries) - time.time()) > 0:
         reason = f"The last run could not finish {len(waiting):,} files. The next is in {left:.0f} s."
         return dg.SensorResult(skip_reason=reason, cursor=cursor.model_dump_json())
     cursor.waiting, cursor.tries, cursor.asked_at = digest, tries + 1, time.time()

@@ -8,6 +8,7 @@ import dagster as dg
 from pdf_assets.orchestration import events, partitions
 from pdf_assets.orchestration.instance import open_instance
 from pdf_assets.orchestration.internals import erase_partition_events
+from pdf_assets.orchestration.naming import asset_key
 from pdf_assets.orchestration.runs import QUIET, raise_if_broken
 from pdf_assets.pipeline.batch import Finished
 from pdf_assets.pipeline.plan import Plan
@@ -25,7 +26,10 @@ def restore_partitions(plan: Plan, content_hashes: Sequence[str]) -> None:
     @dg.op
     def report_stored_results(context: dg.OpExecutionContext) -> bool:
         instance, remaining, has_failures = context.instance, iter(content_hashes), False
-        reported = {s.name: instance.get_materialized_partitions(dg.AssetKey(s.name)) for s in plan.stages}
+        reported = {
+            s.name: instance.get_materialized_partitions(asset_key(plan.settings, s.name))
+            for s in plan.stages
+        }
         while documents := [store.document(key) for key in islice(remaining, _AT_ONCE)]:
             stored = [Finished(document, document.results()) for document in documents]
             events.report(context, plan, stored, reported)
@@ -42,7 +46,7 @@ def restore_partitions(plan: Plan, content_hashes: Sequence[str]) -> None:
         mark_failed_documents(report_stored_results())
 
     with open_instance(plan.settings) as instance:
-        partitions.register(instance, store, content_hashes)
+        partitions.register(instance, plan.settings, content_hashes)
         result = rebuild.execute_in_process(run_config=QUIET, instance=instance, raise_on_error=False)
         raise_if_broken(result, _FAILED_STEP)
 
@@ -51,5 +55,5 @@ def forget_partitions(settings: Settings, content_hashes: Sequence[str]) -> None
     """Their events go too, because those hold a preview of the text and a picture."""
     with open_instance(settings) as instance:
         for content_hash in content_hashes:
-            instance.delete_dynamic_partition(partitions.NAME, content_hash)
+            instance.delete_dynamic_partition(settings.partitions_name, content_hash)
             erase_partition_events(instance, content_hash)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 
 class Meter:
-    def __init__(self) -> None:
-        self.stop = threading.Event()
+    def __init__(self, stop: threading.Event | None = None) -> None:
+        self.stop = stop or threading.Event()
         self._lock = threading.Lock()
         self._finished: set[str] = set()  # A step that is retried meets documents again.
         self._expected: set[str] = set()

@@ -3,7 +3,7 @@
 import json
 import uuid
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import xxhash
@@ -49,6 +49,12 @@ class Plan:
             else:
                 waves.append([stage])
         return waves
+
+    def phases(self) -> list["Plan"]:
+        """The same request as one for our own work and then, if there are any, one for the services."""
+        remote = [stage.name for stage in self.stages if stage.calls_service]
+        own = [name for name in self.selected if name not in remote]
+        return [replace(self, selected=names) for names in (own, remote) if names]
 
     def fingerprint(self, stage: StageType, results: Results) -> str:
         settings = stage.inputs(self.settings)
@@ -98,6 +104,15 @@ class Plan:
 
 def full_plan(settings: Settings) -> Plan:
     return Plan(settings, [stage.name for stage in active_stages(settings)])
+
+
+def own_plan(settings: Settings) -> Plan:
+    """Everything that does not depend on someone else's service."""
+    return Plan(settings, [stage.name for stage in active_stages(settings) if not stage.calls_service])
+
+
+def service_plan(settings: Settings) -> Plan:
+    return Plan(settings, [stage.name for stage in active_stages(settings) if stage.calls_service])
 
 
 def _can_share_pass(stage: StageType, earlier: StageType) -> bool:

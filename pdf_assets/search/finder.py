@@ -10,9 +10,11 @@ import tantivy
 from tantivy import Occur, Query
 
 from pdf_assets.analysis.words import Span
+from pdf_assets.entitlement import EVERYTHING, Entitlement
 from pdf_assets.errors import RunError, UsageError
 from pdf_assets.search.compiling import Compiled
-from pdf_assets.search.request import Options, has_tag
+from pdf_assets.search.marking import Marker
+from pdf_assets.search.request import Options, has_tag, hidden_from
 from pdf_assets.search.schema import tag
 from pdf_assets.search.syntax import Node
 from pdf_assets.search.variants import Variants
@@ -56,27 +58,29 @@ class Finder:
             ) from None
         self._variants = Variants(self._searcher)
 
-    @property
-    def page_count(self) -> int:
-        return self._searcher.num_docs
+    def page_count(self, entitlement: Entitlement = EVERYTHING) -> int:
+        return _count(self._searcher, _seen(Query.all_query(), entitlement))
 
-    def values(self, kind: str) -> list[str]:
+    def values(self, kind: str, entitlement: Entitlement = EVERYTHING) -> list[str]:
         """Of the collections or the languages, the commonest first."""
-        terms = self._searcher.terms_with_prefix("tag", tag(kind), filter_query=Query.all_query())
+        terms = self._searcher.terms_with_prefix(
+            "tag", tag(kind), filter_query=_seen(Query.all_query(), entitlement)
+        )
         return [term.removeprefix(tag(kind)) for term, count in terms if count]
 
     def require_collection(self, name: str | None) -> None:
         if name and name not in (known := self.values("collection")):
             raise UsageError(f"No page is in the collection {name}. There are: {', '.join(known) or 'none'}.")
 
-    def find(self, node: Node | None, options: Options) -> "Found":
-        return Found(self._searcher, Compiled(node, options, self._searcher, self._variants), options)
+    def find(self, node: Node | None, options: Options, entitlement: Entitlement = EVERYTHING) -> "Found":
+        compiled = Compiled(node, options, self._searcher, self._variants)
+        return Found(self._searcher, _seen(compiled.query, entitlement), compiled.marker, options)
 
 
 class Found:
-    def __init__(self, searcher: tantivy.Searcher, compiled: Compiled, options: Options) -> None:
-        self._searcher, self._query, self._options = searcher, compiled.query, options
-        self.marker = compiled.marker
+    def __init__(self, searcher: tantivy.Searcher, query: Query, marker: Marker, options: Options) -> None:
+        self._searcher, self._query, self._options = searcher, query, options
+        self.marker = marker
         self.total = 0  # Of pages, once some have been asked for.
 
     def pages(self, limit: int | None = None, offset: int = 0) -> Iterator[Hit]:
@@ -108,7 +112,7 @@ class Found:
         query = Query.boolean_query(
             [(Occur.Must, has_tag(tag("document", content_hash))), (Occur.Must, self._query)]
         )
-        hits = self._searcher.search(query, max(1, self._count(query)), count=False).hits
+        hits = self._searcher.search(query, max(1, _count(self._searcher, query)), count=False).hits
         return sorted(filter(None, (_key(self._searcher.doc(address))[1] for _, address in hits)))
 
     def timeline(self) -> dict[str, int]:
@@ -125,12 +129,9 @@ class Found:
             if low <= key <= high
         }
 
-    def _count(self, query: Query) -> int:
-        return int(self._searcher.search(query, 1).count)  # type: ignore[attr-defined]
-
     def _ranked(self, limit: int | None) -> list[tuple[float, tantivy.DocAddress]]:
         # tantivy reserves room for as many hits as it is asked for.
-        limit = self._count(self._query) if limit is None else min(limit, self._searcher.num_docs)
+        limit = _count(self._searcher, self._query) if limit is None else min(limit, self._searcher.num_docs)
         result = self._searcher.search(self._query, max(1, limit))
         self.total = result.count  # type: ignore[attr-defined]
         return result.hits
@@ -158,6 +159,16 @@ class Found:
             **record,
             collections=about["collections"],
         )
+
+
+def _seen(query: Query, entitlement: Entitlement) -> Query:
+    if entitlement.is_total:
+        return query
+    return Query.boolean_query([(Occur.Must, query), (Occur.MustNot, hidden_from(entitlement))])
+
+
+def _count(searcher: tantivy.Searcher, query: Query) -> int:
+    return int(searcher.search(query, 1).count)  # type: ignore[attr-defined]
 
 
 def _key(entry: tantivy.Document) -> tuple[str, int]:

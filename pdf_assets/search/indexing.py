@@ -1,4 +1,4 @@
-"""Bring the index up to date with the catalogue. The caller holds the publisher's lock."""
+"""Bring the index up to date with the catalogue. The caller holds the index's lock."""
 
 import glob
 import json
@@ -87,6 +87,8 @@ class _About:
 
     def __init__(self, content_hash: str, name: str, sources: list[dict[str, Any]]) -> None:
         self.content_hash = content_hash
+        # Everyone who finds the document gets the same entry, so it holds nothing of an owned source.
+        owned, sources = [s for s in sources if s["owner"]], [s for s in sources if not s["owner"]]
         records = [
             {
                 "record_number": s["record_number"],
@@ -100,6 +102,11 @@ class _About:
         self.record = [fold(text) for text in dict.fromkeys(texts) if text]
         collections = sorted({source["collection"] for source in sources} - {None})
         self.tags = [tag("document", content_hash), *(tag("collection", name) for name in collections)]
+        if owned and not sources:
+            self.tags += [
+                tag("owned"),
+                *{tag(kind, s[kind]) for s in owned for kind in ("owner", "submission")},
+            ]
         about = {"name": name, "collections": collections, "records": records}
         self.stored = json.dumps(about).encode()
 

@@ -10,6 +10,7 @@ from datetime import date, timedelta
 from tantivy import FieldType, Occur, Query
 
 from pdf_assets.analysis.ngrams import CIPHERS
+from pdf_assets.entitlement import Entitlement
 from pdf_assets.errors import UsageError
 from pdf_assets.search.schema import SCHEMA, mention_tag, tag
 
@@ -64,6 +65,13 @@ class Options:
             low, high = (int(day.isoformat().replace("-", "")[:digits]) for day in (before, after))
             if low + 1 < high:
                 yield low + 1, high - 1
+
+
+def hidden_from(entitlement: Entitlement) -> Query:
+    allowed = [tag("submission", name) for name in entitlement.submissions]
+    allowed += [tag("owner", entitlement.user_id)] if entitlement.user_id else []
+    theirs = Query.term_set_query(SCHEMA, "tag", allowed)
+    return Query.boolean_query([(Occur.Must, has_tag(tag("owned"))), (Occur.MustNot, theirs)])
 
 
 def has_tag(value: str) -> Query:

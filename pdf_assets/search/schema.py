@@ -6,7 +6,7 @@ import tantivy
 
 from pdf_assets.analysis.words import words
 
-FORMAT_VERSION = "1"
+FORMAT_VERSION = "2"
 STATE_FILE = "follows"  # The format, and the catalogue file that the index was last brought up to.
 _SPACES = "whitespace"  # Text is folded before tantivy sees it.
 

@@ -1,6 +1,7 @@
 """The work behind each partitioned asset, one module an asset. Nothing here knows of Dagster."""
 
 from pdf_assets.settings import Settings
+from pdf_assets.stages.archived_links import ArchivedLinks
 from pdf_assets.stages.base import StageType
 from pdf_assets.stages.dates import Dates
 from pdf_assets.stages.mentions import Mentions
@@ -11,6 +12,7 @@ from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.stages.renditions import Renditions
 from pdf_assets.stages.searchable_pdf import SearchablePdf
 from pdf_assets.stages.split_pages import SplitPages
+from pdf_assets.stages.tei import Tei
 from pdf_assets.stages.text import Text
 from pdf_assets.stages.thumbnails import Thumbnails
 
@@ -29,10 +31,12 @@ STAGES: tuple[StageType, ...] = (
     Mentions,
     Names,
     Renditions,
+    Tei,
+    ArchivedLinks,
 )
 
 # What `--no-ocr` leaves for later.
-AWAITING_OCR = (Ocr.name, SearchablePdf.name)
+AWAITING_OCR = (Ocr.name, SearchablePdf.name, Tei.name)
 
 
 def active_stages(settings: Settings) -> list[StageType]:

@@ -1,5 +1,6 @@
 """What a stage is: the graph's facts as class attributes, and a method that does the work."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -38,6 +39,7 @@ class Stage:
     can_do_without: ClassVar[tuple["StageType", ...]] = ()  # Needs that may have failed or been deferred.
     reads: ClassVar[tuple[str, ...]] = ()  # The settings that its result depends on.
     switch: ClassVar[str | None] = None  # The setting without which it is not in the graph.
+    calls_service: ClassVar[bool] = False  # It runs after all others are published, and nothing waits for it.
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -46,6 +48,22 @@ class Stage:
     def inputs(cls, settings: Settings) -> Sequence[object]:
         """What its result depends on besides other stages. Raises `UsageError` if that is unusable."""
         return [getattr(settings, name) for name in cls.reads]
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Around a wait that has a deadline of its own, to which `max_page_seconds` should not apply."""
+        is_over = threading.Event()
+
+        def tick() -> None:
+            while not is_over.wait(0.2):
+                self.job.tick()
+
+        (thread := threading.Thread(target=tick)).start()
+        try:
+            yield
+        finally:
+            is_over.set()
+            thread.join()
 
     def keep(self, name: str, draft: Path) -> None:
         """Make a scratch file one of this stage's files."""

@@ -1,6 +1,6 @@
 """One document's folder in the store."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,8 @@ from pdf_assets.store.cache import Cache
 from pdf_assets.store.files import Files
 from pdf_assets.store.folder import Folder
 from pdf_assets.store.identity import Identity
-from pdf_assets.store.records import Original, Results, StageResult
+from pdf_assets.store.locks import Locks
+from pdf_assets.store.records import Original, Results, Source, StageResult
 
 ORIGINAL_RECORD = "original.json"
 RESULT_SUFFIX = ".result.json"
@@ -21,9 +22,10 @@ RESULT_SUFFIX = ".result.json"
 class Document(Folder):
     """The original, its sources, and for each stage a result record and the files it lists."""
 
-    def __init__(self, files: Files, content_hash: str) -> None:
+    def __init__(self, files: Files, locks: Locks, content_hash: str) -> None:
         super().__init__(files, f"{content_hash[:2]}/{content_hash[2:4]}/{content_hash[4:6]}/{content_hash}")
         self.content_hash = content_hash
+        self._locks = locks
 
     @property
     def is_archived(self) -> bool:
@@ -57,6 +59,12 @@ class Document(Folder):
         except ValidationError:
             raise RunError(f"{self.location(ORIGINAL_RECORD)} is corrupt. Run `pdf-assets verify`.") from None
 
+    def name_for_all(self, sources: Sequence[Source]) -> str:
+        """The name that it first came with, unless that would tell of one owner's source to someone else."""
+        if len({(source.owner, source.submission) for source in sources}) < 2:
+            return self.original.name
+        return next((source.name for source in sources if not source.owner), self.content_hash)
+
     @property
     def ocr_cache(self) -> Cache:
         return Cache(self._files, self.content_hash)
@@ -80,8 +88,8 @@ class Document(Folder):
 
     @contextmanager
     def in_hand(self, check: Callable[[], None] = lambda: None) -> Iterator[None]:
-        """Have the document to oneself on this machine. While waiting, `check` may raise to give up."""
-        lock = self._files.scratch.lock(f"work-{self.content_hash[:3]}", check)
+        """Have the document to oneself. While waiting, `check` may raise to give up."""
+        lock = self._locks.shared(f"work-{self.content_hash[:3]}", check)
         with lock, self._files.checkout(self._key):
             yield
 

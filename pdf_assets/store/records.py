@@ -1,10 +1,11 @@
 """The JSON records kept beside a document's files."""
 
 import hashlib
+from pathlib import Path
 from typing import IO, Literal
 
 import xxhash
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
 from pdf_assets.errors import Trouble
 
@@ -26,6 +27,7 @@ class Source(BaseModel, frozen=True):
 
     name: str
     uri: str
+    local_copy: Path | None = Field(default=None, exclude=True)  # Read this instead of `uri`.
     url: str | None = None  # Where it is published, even if we read a local copy.
     is_name_guessed: bool = False  # From a URL, so the server may know better.
     path: str | None = None  # Within the folder, prefix or container. None for a file that came alone.
@@ -68,7 +70,8 @@ class Source(BaseModel, frozen=True):
         return bool(self.collection or self.manifest)
 
     def failed(self, error: str, *, can_retry: bool = False) -> "Source":
-        return self.model_copy(update={"error": error, "can_retry": can_retry})
+        # The address of an upload is not ours to fetch, and that of a submission needs the caller's token.
+        return self.model_copy(update={"error": error, "can_retry": can_retry and not self.local_copy})
 
 
 class StageResult(BaseModel, frozen=True):

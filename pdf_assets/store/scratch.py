@@ -1,24 +1,21 @@
-"""This machine's side of the store: temporary files, locks, and the room that is left for them."""
+"""This machine's side of the store: temporary files, and the room that is left for them."""
 
-import fcntl
 import os
 import shutil
 import socket
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-import psutil
-
 from pdf_assets.errors import RunError
 from pdf_assets.settings import MEGABYTE
+from pdf_assets.store.processes import is_alive
 
 BUFFER_BYTES = 1 << 18
 _ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
-_LOCK_POLL_SECONDS = 0.02
 
 
 class Scratch:
@@ -29,13 +26,11 @@ class Scratch:
 
     def __init__(self, root: Path, min_free_mb: float) -> None:
         self.folder = root / "tmp"
-        self._locks = root / "locks"
         self._min_free_mb = min_free_mb
 
     def prepare(self) -> None:
-        """Make the folders, and remove what dead processes left behind."""
+        """Make the folder, and remove what dead processes left behind."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        self._locks.mkdir(exist_ok=True)
         for path in self.folder.glob("*+*+*"):
             host, pid, _ = path.name.rsplit("+", 2)
             with suppress(FileNotFoundError):
@@ -75,18 +70,6 @@ class Scratch:
         with self.staging(destination) as path, path.open("wb", buffering=BUFFER_BYTES) as file:
             yield file
 
-    @contextmanager
-    def lock(self, name: str, check: Callable[[], None] = lambda: None) -> Iterator[None]:
-        """Excludes other threads and processes, and dies with its holder. `check` is called while waiting."""
-        with open(self._locks / name, "ab", buffering=0) as file:
-            while True:
-                with suppress(BlockingIOError):
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                check()
-                time.sleep(_LOCK_POLL_SECONDS)
-            yield
-
     def require_room(self, size_bytes: int = 0) -> None:
         """Raises `RunError` if writing this much would leave too little of the disk."""
         free_mb = shutil.disk_usage(self.folder).free / MEGABYTE
@@ -96,11 +79,3 @@ class Scratch:
                 f"may need {size_bytes / MEGABYTE:,.0f}, and min_free_mb is {self._min_free_mb:,g}. "
                 "Free some space, then run the same command to go on."
             )
-
-
-def is_alive(pid: int) -> bool:
-    """A process that was killed stays listed until its parent asks after it, and some parents never do."""
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False

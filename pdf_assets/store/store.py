@@ -10,6 +10,7 @@ from pdf_assets.store.disk import DiskFiles
 from pdf_assets.store.document import ORIGINAL_RECORD, Document
 from pdf_assets.store.files import Files
 from pdf_assets.store.folder import Folder
+from pdf_assets.store.locks import Locks
 from pdf_assets.store.records import Source
 from pdf_assets.store.scratch import Scratch
 
@@ -22,6 +23,7 @@ class Store:
 
     def __init__(self, settings: Settings) -> None:
         self.scratch = Scratch(settings.work_path, settings.min_free_mb)
+        self.locks = Locks(settings)
         self._files = _files(settings, self.scratch)
         self.root = self._files.root
         self.refused = Folder(self._files, "refused")
@@ -50,11 +52,15 @@ class Store:
     def document(self, content_hash: str) -> Document:
         if not is_content_hash(content_hash):
             raise UsageError(f"{content_hash!r} is not a content hash (40 lower-case hex digits).")
-        return Document(self._files, content_hash)
+        return Document(self._files, self.locks, content_hash)
 
-    def archiving(self, content_hash: str) -> AbstractContextManager[None]:
+    def folder(self, key: str) -> Folder:
+        """For records that belong to no one document."""
+        return Folder(self._files, key)
+
+    def archiving(self, content_hash: str) -> AbstractContextManager[object]:
         """Held while a document is added or forgotten."""
-        return self.scratch.lock(f"archive-{content_hash[:2]}")
+        return self.locks.shared(f"archive-{content_hash[:2]}")
 
     def is_forgotten(self, content_hash: str) -> bool:
         with suppress(FileNotFoundError):

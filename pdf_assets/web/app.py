@@ -6,33 +6,40 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from pdf_assets.catalog.publish import publish
+from pdf_assets.catalog.sharing import pull
 from pdf_assets.errors import DocumentError, RunError, UsageError
 from pdf_assets.settings import Settings
-from pdf_assets.web import reading, searching
+from pdf_assets.web import access, extracting, files, reading, searching, spooling
 from pdf_assets.web.site import Site, page
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
     "frame-ancestors 'none'",
-    "Referrer-Policy": "no-referrer",  # A link to a source must not tell it what was searched for.
+    "Referrer-Policy": "same-origin",  # A link to a source must not tell it what was searched for.
     "X-Content-Type-Options": "nosniff",
 }
-_STATUSES = {UsageError: 400, DocumentError: 422, RunError: 503}
+_STATUSES = {UsageError: 400, DocumentError: 422, RunError: 503, ClientDisconnect: 400}
 
 
-def create_app(settings: Settings, host: str = "127.0.0.1") -> FastAPI:
-    site = Site(settings)
+def create_app(settings: Settings, host: str = "127.0.0.1", *, starts_runs: bool = True) -> FastAPI:
+    if not (settings.jwt_secret or _is_loopback(host)):
+        raise UsageError(f"On {host}, anyone could read and upload. Set PDF_ASSETS_JWT_SECRET first.")
+    if not (pull(settings) and settings.catalog_path.exists()):
+        publish(settings, ())
+    site = Site(settings, starts_runs=starts_runs)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with site.workers:
+        with site.running():
             yield
 
     # FastAPI's pages of documentation load their scripts from another host.
@@ -44,19 +51,19 @@ def create_app(settings: Settings, host: str = "127.0.0.1") -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.site = site
-    app.include_router(searching.router)
-    app.include_router(reading.router)
+    for module in (spooling, searching, reading, files, extracting, access):
+        app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     for kind in (*_STATUSES, HTTPException):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(_SafeHeaders)
-    if is_loopback(host):
+    if not settings.jwt_secret:
         # Otherwise any web page could read the archive, by pointing a name of its own at this address.
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127.0.0.1", "[::1]", host])
     return app
 
 
-def is_loopback(host: str) -> bool:
+def _is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -69,9 +76,15 @@ def _explain(request: Request, error: Exception) -> Response:
     else:
         status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
         message, headers = str(error), None
+    # Each system's clients know errors in its own form.
+    door = request.scope["path"].split("/")[1]
+    if door == "spool":
+        return PlainTextResponse(message, status, headers)
     if "text/html" in request.headers.get("Accept", ""):
-        return page(request, "error.html", status, message=message)
-    return JSONResponse({"error": message}, status, headers)
+        return page(request, "error.html", status, message=message, needs_token=status == 401)
+    return JSONResponse(
+        {"reason" if door in ("arxiv", "submission", "documents") else "error": message}, status, headers
+    )
 
 
 class _SafeHeaders:

@@ -14,6 +14,7 @@ from pdf_assets.pipeline.plan import full_plan
 from pdf_assets.search.finder import Found, Hit
 from pdf_assets.search.request import Options
 from pdf_assets.search.syntax import Node, QueryError, parse
+from pdf_assets.web.access import TheReader
 from pdf_assets.web.site import TheSite, page
 from pdf_assets.web.timeline import bars
 
@@ -70,6 +71,7 @@ TheSearch = Annotated[Search, Depends()]
 @router.get("/search")
 def search(
     site: TheSite,
+    reader: TheReader,
     asked: TheSearch,
     limit: Annotated[int, Query(ge=1, le=1000)] = _HITS_A_PAGE,
     offset: Offset = 0,
@@ -80,7 +82,7 @@ def search(
             raise UsageError("Missing query")
     except QueryError as error:
         return JSONResponse({"error": error.problem, "position": error.position}, 400)
-    found = open_finder(site.settings).find(asked.node, asked.options)
+    found = open_finder(site.settings).find(asked.node, asked.options, reader)
     hits = [
         vars(hit) | ({} if pages is None else {"pages": pages})
         for hit, pages in asked.results(found, limit, offset)
@@ -89,16 +91,20 @@ def search(
 
 
 @router.get("/", include_in_schema=False)
-def search_page(request: Request, site: TheSite, asked: TheSearch, offset: Offset = 0) -> Response:
+def search_page(
+    request: Request, site: TheSite, reader: TheReader, asked: TheSearch, offset: Offset = 0
+) -> Response:
+    if request.headers.get("Accept", "").startswith("application/json"):
+        return JSONResponse({"id": "pdf-assets", "about": "Upload files to /spool. See /openapi.json."})
     finder = open_finder(site.settings)
     form: dict[str, Any] = {
-        "collections": sorted(finder.values("collection")),
-        "languages": finder.values("language"),
+        "collections": sorted(finder.values("collection", reader)),
+        "languages": finder.values("language", reader),
     }
     try:
         if asked.is_empty:
-            return page(request, "welcome.html", page_count=finder.page_count, **form)
-        found = finder.find(asked.node, asked.options)
+            return page(request, "welcome.html", page_count=finder.page_count(reader), **form)
+        found = finder.find(asked.node, asked.options, reader)
     except UsageError as error:
         return page(request, "results.html", 400, error=error, **form)
     results = asked.results(found, _HITS_A_PAGE + 1, offset)
@@ -115,9 +121,13 @@ def search_page(request: Request, site: TheSite, asked: TheSearch, offset: Offse
 
 
 @router.get("/failures", include_in_schema=False)
-def failures_page(request: Request, site: TheSite, collection: str = "", offset: Offset = 0) -> Response:
+def failures_page(
+    request: Request, site: TheSite, reader: TheReader, collection: str = "", offset: Offset = 0
+) -> Response:
     with open_catalog(site.settings) as catalog:
-        failures = Accounts(catalog, list(full_plan(site.settings).selected), collection or None).failures()
+        failures = Accounts(
+            catalog, list(full_plan(site.settings).selected), collection or None, reader
+        ).failures()
     end = offset + _FAILURES_A_PAGE
     return page(
         request,

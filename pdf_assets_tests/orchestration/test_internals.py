@@ -7,7 +7,6 @@ from dagster._core.loader import LoadingContextForTest
 from pdf_assets import build_definitions
 from pdf_assets.orchestration.backlog import Backlog
 from pdf_assets.orchestration.internals import _BatchingEventLog
-from pdf_assets.orchestration.partitions import NAME
 from pdf_assets.orchestration.runs import materialize
 from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
@@ -61,11 +60,11 @@ def test_a_new_code_version_makes_a_partition_stale(project, monkeypatch):
 
 def test_remembered_keys_follow_another_writers_changes(project):
     with project.instance() as reader, project.instance() as writer:
-        writer.add_dynamic_partitions(NAME, ["a", "b"])
-        assert reader.get_dynamic_partitions(NAME) == ["a", "b"]
-        writer.delete_dynamic_partition(NAME, "b")
-        writer.add_dynamic_partitions(NAME, ["c"])
-        assert reader.get_dynamic_partitions(NAME) == ["a", "c"]
+        writer.add_dynamic_partitions("documents", ["a", "b"])
+        assert reader.get_dynamic_partitions("documents") == ["a", "b"]
+        writer.delete_dynamic_partition("documents", "b")
+        writer.add_dynamic_partitions("documents", ["c"])
+        assert reader.get_dynamic_partitions("documents") == ["a", "c"]
 
 
 def test_a_watcher_sees_a_runs_events_as_they_come(project):

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import dagster as dg
 import psutil
+from dagster_aws.s3 import S3Resource
 
 from pdf_assets import build_definitions
 from pdf_assets.catalog.publish import publish
@@ -79,6 +80,7 @@ def test_sensors_start_once_configured_and_the_schedule_stopped(project):
     } == {
         "watch_bucket": "STOPPED",
         "watch_spool": "RUNNING",
+        **dict.fromkeys(["watch_fulltext", "watch_services", "watch_kinesis", "watch_workers"], "STOPPED"),
         "complete_hourly": "STOPPED",
     }
 
@@ -138,13 +140,13 @@ def test_the_retry_policy_outlasts_an_outage_and_leaves_lasting_faults_alone(pro
     attempts, attempt = [], jobs.attempt
     with closing(Relay(bucket.endpoint)) as relay, project.instance() as instance:
 
-        def counted(context):
+        def counted(context, settings):
             attempts.append(context.retry_number)
             relay.is_down = attempts == [0]
-            return attempt(context)
+            return attempt(context, settings)
 
         monkeypatch.setattr(jobs, "attempt", counted)
-        s3 = jobs.S3Resource(endpoint_url=relay.endpoint, max_attempts=0)
+        s3 = S3Resource(endpoint_url=relay.endpoint, max_attempts=0)
         for url, succeeds in ((bucket.url(), True), ("s3://no-such-bucket", False)):
             definitions = build_definitions(project.settings(bucket=url), s3=s3)
             assert run(definitions, "ingest_bucket", instance).success == succeeds

@@ -1,0 +1,106 @@
+"""blobproc's derivatives under its keys, in a folder or in buckets. What is there already is left alone."""
+
+import io
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+from PIL import Image
+
+from pdf_assets.errors import DocumentError
+from pdf_assets.export.destination import Destination
+from pdf_assets.export.files import made
+from pdf_assets.export.items import Item
+from pdf_assets.settings import Settings
+from pdf_assets.stages.best_text import best_text
+from pdf_assets.stages.ocr import Ocr
+from pdf_assets.stages.tei import Tei
+from pdf_assets.stages.thumbnails import Thumbnails
+from pdf_assets.store.records import Results
+from pdf_assets.store.s3_client import S3Address, s3_client, s3_errors
+
+_DATA, _PICTURES = "sandcrawler", "thumbnail"
+_THUMBNAIL_SIZE = (180, 300)
+
+
+class _Target(Protocol):
+    def has(self, bucket: str, key: str) -> bool: ...
+
+    def put(self, bucket: str, key: str, data: bytes, mime_type: str) -> None: ...
+
+
+class _Folder:
+    def __init__(self, folder: Path) -> None:
+        self._destination = Destination(folder)
+
+    def has(self, bucket: str, key: str) -> bool:
+        return (self._destination.folder / bucket / key).exists()
+
+    def put(self, bucket: str, key: str, data: bytes, mime_type: str) -> None:
+        self._destination.write(f"{bucket}/{key}", data)
+
+
+class _Buckets:
+    """`s3://` stands for blobproc's own two buckets. A longer address gets them as folders."""
+
+    def __init__(self, url: str, settings: Settings) -> None:
+        self._root = url if url == "s3://" else url.rstrip("/") + "/"
+        self._client = s3_client(settings.s3_endpoint_url)
+        for bucket in {self._address(name, "").bucket for name in (_DATA, _PICTURES)}:
+            try:
+                with s3_errors(S3Address(bucket, "")):
+                    self._client.head_bucket(Bucket=bucket)
+            except FileNotFoundError:
+                region = self._client.meta.region_name
+                is_default = region in (None, "us-east-1", "aws-global")
+                place = {} if is_default else {"CreateBucketConfiguration": {"LocationConstraint": region}}
+                with s3_errors(S3Address(bucket, "")):
+                    self._client.create_bucket(Bucket=bucket, **place)
+
+    def has(self, bucket: str, key: str) -> bool:
+        with suppress(FileNotFoundError), s3_errors(address := self._address(bucket, key)):
+            return bool(self._client.head_object(**address.arguments))
+        return False
+
+    def put(self, bucket: str, key: str, data: bytes, mime_type: str) -> None:
+        with s3_errors(address := self._address(bucket, key)):
+            self._client.put_object(**address.arguments, Body=data, ContentType=mime_type)
+
+    def _address(self, bucket: str, key: str) -> S3Address:
+        return S3Address.parse(f"{self._root}{bucket}/{key}")
+
+
+class BlobprocExport:
+    def __init__(self, destination: str, settings: Settings) -> None:
+        is_s3 = destination.startswith("s3://")
+        self._target: _Target = _Buckets(destination, settings) if is_s3 else _Folder(Path(destination))
+
+    def write(self, item: Item) -> None:
+        document, results = item.document, item.document.results()
+        stem = f"{document.content_hash[:2]}/{document.content_hash[2:4]}/{document.content_hash}"
+        self._offer(_PICTURES, f"pdf/{stem}.180px.jpg", "image/jpeg", lambda: _thumbnail(item, results))
+        self._offer(_DATA, f"text/{stem}.txt", "text/plain; charset=utf-8", lambda: _text(item, results))
+        if (tei := results.get(Tei.name)) and tei.files:
+            self._offer(
+                _DATA, f"grobid/{stem}.tei.xml", "application/xml", lambda: document.read(tei.files[0])
+            )
+
+    def _offer(self, bucket: str, key: str, mime_type: str, make: Callable[[], bytes]) -> None:
+        if not self._target.has(bucket, key):
+            self._target.put(bucket, key, make(), mime_type)
+
+
+def _text(item: Item, results: Results) -> bytes:
+    made(results, Ocr.name)  # A key is written once, so it waits for the whole text.
+    return "".join(f"{page.text}\n\f" for page in best_text(item.document, results)).encode()
+
+
+def _thumbnail(item: Item, results: Results) -> bytes:
+    with Thumbnails.output.reader(item.document, made(results, Thumbnails.name)) as png:
+        if not (data := png(1)):
+            raise DocumentError("Its first page could not be drawn.")
+    Image.open(io.BytesIO(data)).convert("RGB").resize(_THUMBNAIL_SIZE).save(
+        jpeg := io.BytesIO(), "JPEG", quality=85
+    )
+    return jpeg.getvalue()

@@ -1,0 +1,149 @@
+"""The records of extractions. One in progress is a placeholder, which keeps a second from starting."""
+
+from contextlib import AbstractContextManager, suppress
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+import xxhash
+from pydantic import BaseModel
+
+from pdf_assets.fulltext.names import Name
+from pdf_assets.fulltext.text import plain, psv
+from pdf_assets.pipeline.plan import Plan
+from pdf_assets.settings import Settings
+from pdf_assets.stages.best_text import best_text
+from pdf_assets.stages.ocr import Ocr
+from pdf_assets.stages.raw_pdf import page_count
+from pdf_assets.stages.text import Text
+from pdf_assets.store.folder import Folder
+from pdf_assets.store.store import Store
+
+FORMATS = ("plain", "psv")
+_MAX_DOWNLOAD = timedelta(hours=1)
+
+
+class Extraction(BaseModel):
+    name: Name
+    version: str
+    status: Literal["in_progress", "succeeded", "failed"]
+    started: datetime
+    ended: datetime | None = None
+    owner: str | None = None
+    exception: str | None = None
+    is_lasting: bool = True  # Otherwise it failed in a way that the next POST or announcement may mend.
+    downloader: str | None = None  # The process that fetches the PDF.
+    content_hash: str | None = None  # Once this is known, any run can finish it.
+
+
+class Extractions:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._store = settings, Store(settings).prepare()
+        self._open = self._store.folder("fulltext/open")  # A copy of each that waits for a run.
+        self._needed = Plan(settings, [Text.name, Ocr.name])
+
+    def find(self, name: Name, version: str | None = None) -> Extraction | None:
+        """By default the present version. None if its download was cut off or its document forgotten."""
+        try:
+            stored = self._folder(name).read(f"{version or self._settings.fulltext_version}.json")
+        except FileNotFoundError:
+            return None
+        found = Extraction.model_validate_json(stored)
+        if found.content_hash:
+            return found if self._store.document(found.content_hash).is_archived else None
+        if found.status == "in_progress" and found.downloader:
+            is_overdue = datetime.now(UTC) - found.started > _MAX_DOWNLOAD
+            if is_overdue or self._store.locks.is_dead(found.downloader):
+                return None
+        return found
+
+    def content(self, extraction: Extraction, text_format: str) -> str | None:
+        if extraction.status != "succeeded":
+            return None
+        document = self._store.document(extraction.content_hash or "")
+        return document.read(_text_file(extraction.version, text_format)).decode()
+
+    def claim(self, name: Name, owner: str | None, *, force: bool = False) -> Extraction | None:
+        """Write the placeholder. None if one is in progress or, without `force`, complete."""
+        with self._turn(name):
+            found = self.find(name)
+            if found and (found.status == "in_progress" or (found.is_lasting and not force)):
+                return None
+            return self._save(
+                Extraction(
+                    name=name,
+                    version=self._settings.fulltext_version,
+                    status="in_progress",
+                    started=datetime.now(UTC),
+                    owner=owner,
+                    downloader=self._store.locks.sign_in(),
+                )
+            )
+
+    def hand_over(self, extraction: Extraction, content_hash: str) -> Extraction:
+        """Leave it to the next run."""
+        waiting = extraction.model_copy(update={"content_hash": content_hash, "downloader": None})
+        with self._turn(extraction.name):
+            self._open.save(_open_file(waiting), waiting)
+            return self._save(waiting)
+
+    def fail(self, extraction: Extraction, cause: str, *, is_lasting: bool) -> None:
+        self._save(_ended(extraction, cause, is_lasting))
+
+    def waiting(self) -> list[Extraction]:
+        found = []
+        for file in self._open.names():
+            with suppress(FileNotFoundError):
+                found.append(Extraction.model_validate_json(self._open.read(file)))
+        return sorted(found, key=lambda extraction: extraction.started)
+
+    def is_read(self, content_hash: str) -> bool:
+        """Whether the document's text is as good as it will get."""
+        return self._needed.is_settled(self._store.document(content_hash).results())
+
+    def finish(self, extraction: Extraction) -> None:
+        """Record what its results amount to. The text is kept, and forgotten, with the document."""
+        document = self._store.document(extraction.content_hash or "")
+        cause: str | None = "Its document was forgotten."
+        with document.in_hand():
+            if document.is_archived:
+                results = document.results()
+                text = plain(page.text for page in best_text(document, results))
+                cause = self._needed.first_error(results) or (
+                    None if page_count(results) else "It has no pages."
+                )
+                if text.strip() or not cause:
+                    cause = None
+                    for text_format, content in zip(FORMATS, (text, psv(text)), strict=True):
+                        document.write(_text_file(extraction.version, text_format), content.encode())
+        with self._turn(extraction.name), suppress(FileNotFoundError):
+            # Another run may have finished it, and a request have forced it anew.
+            if Extraction.model_validate_json(self._open.read(_open_file(extraction))) == extraction:
+                self._save(_ended(extraction, cause, not cause or self.is_read(document.content_hash)))
+                self._open.remove(_open_file(extraction))
+
+    def _turn(self, name: Name) -> AbstractContextManager[object]:
+        return self._store.locks.shared(f"fulltext-{_digest(name)[:2]}")
+
+    def _save(self, extraction: Extraction) -> Extraction:
+        self._folder(extraction.name).save(f"{extraction.version}.json", extraction)
+        return extraction
+
+    def _folder(self, name: Name) -> Folder:
+        return self._store.folder(f"fulltext/{_digest(name)[:3]}/{name.file}")
+
+
+def _ended(extraction: Extraction, cause: str | None, is_lasting: bool) -> Extraction:
+    outcome = {"status": "failed" if cause else "succeeded", "exception": cause, "is_lasting": is_lasting}
+    return extraction.model_copy(update=outcome | {"ended": datetime.now(UTC), "downloader": None})
+
+
+def _digest(name: Name) -> str:
+    return xxhash.xxh3_64_hexdigest(name.file.encode())
+
+
+def _open_file(extraction: Extraction) -> str:
+    return f"{extraction.name.file}+{extraction.version}"
+
+
+def _text_file(version: str, text_format: str) -> str:
+    return f"fulltext.{version}.{text_format}"

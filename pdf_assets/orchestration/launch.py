@@ -1,0 +1,34 @@
+"""Run a job in this process: `python -m pdf_assets.orchestration.launch JOB`. `serve` does so."""
+
+import os
+import sys
+import uuid
+
+from pdf_assets.errors import RunError, UsageError
+from pdf_assets.orchestration.graph import build_definitions
+from pdf_assets.orchestration.instance import open_instance
+from pdf_assets.orchestration.naming import named
+from pdf_assets.orchestration.owners import OWNER_TAG, is_busy, owner
+from pdf_assets.orchestration.runs import QUIET
+from pdf_assets.settings import Settings
+
+
+def launch(settings: Settings, job_name: str) -> None:
+    """Unless a run of it is going already."""
+    job, run_id = build_definitions(settings).resolve_job_def(named(settings, job_name)), str(uuid.uuid4())
+    with open_instance(settings) as instance:
+        if is_busy(instance, settings, job.name):
+            return
+        tags = {OWNER_TAG: owner(settings, run_id)}
+        result = job.execute_in_process(QUIET, instance, raise_on_error=False, run_id=run_id, tags=tags)
+    for event in result.get_step_failure_events():
+        if error := event.step_failure_data.error:
+            raise RunError(f"{(error.cause or error).message.strip()} (Dagster run {run_id[:8]})")
+
+
+if __name__ == "__main__":
+    os.nice(10)  # The server's answers come first.
+    try:
+        launch(Settings(), sys.argv[1])
+    except (RunError, UsageError) as error:
+        sys.exit(f"{sys.argv[1]}: {ascii(str(error))[1:-1]}")

@@ -1,0 +1,16 @@
+"""The names in Dagster, which `asset_prefix` keeps apart from those of the definitions around ours."""
+
+import dagster as dg
+
+from pdf_assets.settings import Settings
+
+CATALOG, SEARCH_INDEX = "catalog", "search_index"
+
+
+def asset_key(settings: Settings, name: str) -> dg.AssetKey:
+    return dg.AssetKey([*filter(None, settings.asset_prefix.split("/")), name])
+
+
+def named(settings: Settings, name: str) -> str:
+    """Of an op, an output, a job, a sensor or a schedule."""
+    return asset_key(settings, name).to_python_identifier()

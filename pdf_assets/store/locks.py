@@ -1,0 +1,63 @@
+"""Locks that exclude other threads and processes, and die with their holder."""
+
+import fcntl
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+
+from pdf_assets.settings import Settings
+from pdf_assets.store.processes import is_gone, this_process
+
+_POLL_SECONDS = 0.02
+_IN_POSTGRES = "@"
+
+Check = Callable[[], None]  # Called while waiting. It may raise to give up.
+
+
+class Locks:
+    def __init__(self, settings: Settings) -> None:
+        self._folder = settings.work_path / "locks"
+        self._postgres_url = settings.postgres_url
+
+    @contextmanager
+    def local(self, name: str, check: Check = lambda: None) -> Iterator[None]:
+        """On this machine."""
+        if not self._folder.is_dir():
+            self._folder.mkdir(parents=True, exist_ok=True)
+        with open(self._folder / name, "ab", buffering=0) as file:
+            while True:
+                with suppress(BlockingIOError):
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                check()
+                time.sleep(_POLL_SECONDS)
+            yield
+
+    @contextmanager
+    def shared(self, name: str, check: Check = lambda: None) -> Iterator[Check]:
+        """On every machine that has the same `postgres_url`. What is yielded raises if the lock was lost."""
+        if self._postgres_url:
+            from pdf_assets.store.postgres import advisory_lock  # SQLAlchemy is slow to load.
+        everywhere = (
+            advisory_lock(self._postgres_url, name, check)
+            if self._postgres_url
+            else nullcontext(lambda: None)
+        )
+        with self.local(name, check), everywhere as confirm:
+            yield confirm
+
+    def sign_in(self) -> str:
+        """A name for this process, by which `is_dead` can tell whether it has ended."""
+        if not self._postgres_url:
+            return this_process()
+        from pdf_assets.store.postgres import hold_for_life
+
+        hold_for_life(self._postgres_url, name := _IN_POSTGRES + this_process())
+        return name
+
+    def is_dead(self, process: str) -> bool:
+        if not (self._postgres_url and process.startswith(_IN_POSTGRES)):
+            return is_gone(process.removeprefix(_IN_POSTGRES))
+        from pdf_assets.store.postgres import is_free
+
+        return is_free(self._postgres_url, process)

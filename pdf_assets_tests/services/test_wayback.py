@@ -1,0 +1,113 @@
+"""`archived_links`, against a stand-in that gives Save Page Now's documented replies."""
+
+import json
+from urllib.parse import parse_qs
+
+import pytest
+
+from pdf_assets.intake.archive import Intake
+from pdf_assets.intake.folders import file_source
+from pdf_assets.pipeline.batch import Batch
+from pdf_assets.pipeline.plan import full_plan
+from pdf_assets_tests.pdfs import text_pdf
+from pdf_assets_tests.servers import http_server
+
+ENDS = {"gone": "error:not-found", "flaky": "error:cannot-fetch"}
+
+
+class Service:
+    def __init__(self):
+        self.submitted, self.active, self.most_active = [], {}, 0
+        self.hiccups = [429, {"status": "error", "status_ext": "error:user-session-limit"}]
+
+    def answer(self, request):
+        assert request.headers["Authorization"] == "LOW access:secret"
+        if request.command == "POST":
+            said = self._submit(
+                parse_qs(request.rfile.read(int(request.headers["Content-Length"])).decode())["url"][0]
+            )
+        elif (job := request.path.rpartition("/")[2]) == "user":
+            said = {"available": 4 - len(self.active), "processing": len(self.active)}
+        else:
+            said = self._look_up(job)
+        request.reply(said) if isinstance(said, int) else request.reply(200, json.dumps(said).encode())
+
+    def _submit(self, url):
+        if self.hiccups:
+            return self.hiccups.pop()
+        self.submitted.append(url)
+        if (name := url.rpartition("/")[2]) == "same":
+            return {"url": url, "job_id": None, "message": "The same snapshot had been made 3 hours ago."}
+        self.active[name] = 2
+        self.most_active = max(self.most_active, len(self.active))
+        return {"url": url, "job_id": name}
+
+    def _look_up(self, job):
+        self.active[job] -= 1
+        if self.active[job]:
+            return {"status": "pending"}
+        del self.active[job]
+        if job in ENDS:
+            return {"status": "error", "status_ext": ENDS[job]}
+        return {"status": "success", "timestamp": "20260102030405"}
+
+
+@pytest.fixture
+def wayback(monkeypatch):
+    with http_server((service := Service()).answer) as url:
+        monkeypatch.setenv("PDF_ASSETS_WAYBACK_URL", url)
+        monkeypatch.setenv("PDF_ASSETS_WAYBACK_KEYS", "access:secret")
+        service.url = url
+        yield service
+
+
+def links(*names):
+    return "\n\n".join(f"See https://example.org/{name} there" for name in names)
+
+
+def test_each_link_is_submitted_once_and_its_outcome_kept(project, wayback):
+    names = ["a", "b", "c", "d", "same", *ENDS]
+    project.add(
+        "1.pdf",
+        text_pdf(links(*names), "At http://192.168.0.1/x or http://wiki.internal/y or ftp://example.org/z"),
+    )
+    project.add("2.pdf", text_pdf(links("a#part", "b", "gone")))
+    project.process()
+    project.process(force=True)
+    assert (sorted(wayback.submitted), wayback.most_active) == (
+        sorted(f"https://example.org/{n}" for n in names),
+        3,
+    )
+    outcomes = {
+        url[20:]: rest
+        for url, *rest in project.sql("SELECT url, status, archive_url, error FROM archived_links")
+    }
+    assert outcomes["a"] == ["archived", f"{wayback.url}/web/20260102030405/https://example.org/a", None]
+    assert (outcomes["same"][0], outcomes["gone"], outcomes["flaky"][0]) == (
+        "archived",
+        ["refused", None, "error:not-found"],
+        "later",
+    )
+    assert project.sql("SELECT stage, is_lasting FROM stage_results WHERE status != 'ok'") == [
+        ("archived_links", False)
+    ]
+
+
+def test_the_days_allowance_is_kept(project, wayback):
+    project.add("1.pdf", text_pdf(links("a", "b", "c")))
+    project.process(wayback_captures_per_day=2, wayback_sessions=1)
+    assert (len(wayback.submitted), wayback.most_active) == (2, 1)
+    assert project.sql("SELECT status FROM archived_links ORDER BY url") == [("archived",)] * 2 + [
+        ("pending",)
+    ]
+
+
+def test_an_owned_documents_links_stay_here_until_it_is_public(project, wayback):
+    key, settings = project.add("1.pdf", text_pdf(links("a"))), project.settings()
+    list(Intake(settings).archive([file_source(project.inbox / "1.pdf").model_copy(update={"owner": "7"})]))
+    with Batch(full_plan(settings), [project.store.document(key)]) as batch:
+        while batch.wait(1):
+            pass
+    assert (batch.collect()[0].results["archived_links"].status, len(wayback.hiccups)) == ("ok", 2)
+    project.process()
+    assert wayback.submitted == ["https://example.org/a"]

@@ -1,0 +1,167 @@
+"""Every door, tried by every kind of caller."""
+
+import hashlib
+import os
+from datetime import UTC, datetime, timedelta
+
+import jwt
+import pytest
+import requests
+from playwright.sync_api import expect
+
+from pdf_assets_tests.pdfs import locked_pdf, text_pdf
+from pdf_assets_tests.web.test_fulltext import finished
+
+SECRET = "a secret that is long enough for HS256"
+READ, CREATE = "fulltext:read", "fulltext:create"
+OWNED, PUBLIC, BOTH = (
+    text_pdf("Walrus in secret, 1999"),
+    text_pdf("Walrus in public"),
+    text_pdf("Walrus twice"),
+)
+
+
+def token(user_id, scopes, secret=SECRET, hours=1, **claims):
+    now = datetime.now(UTC)
+    session = {
+        "session_id": "1",
+        "start_time": now.isoformat(),
+        "end_time": (now + timedelta(hours=hours)).isoformat(),
+        "user": {"user_id": user_id, "username": "u", "email": "u@example.org"},
+        "authorizations": {"scopes": scopes},
+    }
+    return {"Authorization": jwt.encode(session | claims, secret, "HS256" if secret else "none")}
+
+
+OWNER = token(7, [READ, CREATE])
+# What each gets at a public door, and whether the owned submission is theirs to see.
+CALLERS = {
+    "owner": (OWNER, 200, True),
+    "owner, with Bearer": ({"Authorization": f"Bearer {OWNER['Authorization']}"}, 200, True),
+    "moderator": (token("8", f"{READ}:* {CREATE}:* compile:read:*"), 200, True),
+    "of that submission": (
+        token("8", [READ, CREATE, {"domain": "compile", "action": "read", "resource": 4711}]),
+        200,
+        True,
+    ),
+    "of another submission": (token("8", [READ, CREATE, "compile:read:4712"]), 200, False),
+    "bare compile scope": (token("8", [READ, CREATE, "compile:read"]), 200, False),
+    "stranger": (token("8", [READ, CREATE]), 200, False),
+    "client": (token(None, [READ, CREATE], user=None, client={"owner_id": "7"}), 200, False),
+    "no scope": (token(7, []), 403, False),
+    "scope for something else": (token(7, [f"{READ}:9", f"{CREATE}:9"]), 403, False),
+    "expired": (token(7, [READ, CREATE], hours=-1), 401, False),
+    "other secret": (token(7, [READ, CREATE], secret=SECRET[::-1]), 401, False),
+    "unsigned": (token(7, [READ, CREATE], secret=None), 401, False),
+    "no session": (token(7, [READ, CREATE], session_id=None), 401, False),
+    "nobody": ({}, 401, False),
+}
+
+
+def doors(name, data):
+    key = hashlib.sha1(data).hexdigest()
+    files = ("original", "page-stream", "pages/1/thumbnail", "pages/1/picture")
+    extraction = (
+        "",
+        "/status",
+        "/format/psv",
+        "/version/1.0",
+        "/version/1.0/status",
+        "/version/1.0/format/plain",
+    )
+    return [
+        *(("GET", root + suffix) for root in (name, f"/documents/{key}") for suffix in extraction),
+        *(("POST", root) for root in (name, f"/documents/{key}")),
+        *(("GET", f"/documents/{key}/{file}") for file in files),
+        *(("GET", f"/read/{key}{page}") for page in ("", "/1")),
+    ]
+
+
+@pytest.fixture
+def site(project, repository):
+    os.environ["PDF_ASSETS_JWT_SECRET"] = SECRET
+    submissions = {"4711/c2VjcmV0==": OWNED, "4711/dHdpY2U==": BOTH, "4711/bG9ja2Vk==": locked_pdf()}
+    repository.files = {f"/preview/{name}": data for name, data in submissions.items()} | {"/pdf/1": PUBLIC}
+    repository.owners = dict.fromkeys(repository.files, "7")
+    with project.serving("pdf-assets", "serve") as url:
+        names = [*(f"/submission/{name}" for name in submissions), "/arxiv/1"]
+        assert requests.post(url + names[0], headers=CALLERS["stranger"][0]).status_code == 404
+        assert [requests.post(url + name, headers=OWNER).status_code for name in names] == [202] * 4
+        assert [finished(url + name, headers=OWNER)["owner"] for name in names] == ["7", "7", "7", None]
+        project.add("published.pdf", BOTH)
+        project.process()
+        yield url
+
+
+def test_route_by_caller(site, repository, project, browser):
+    tokens = {path: sent for method, path, sent in repository.requests if method == "GET"}
+    assert (tokens["/pdf/1"], tokens["/preview/4711/c2VjcmV0==/content"]) == (None, OWNER["Authorization"])
+    both = hashlib.sha1(BOTH).hexdigest()
+    for caller, (headers, status, is_entitled) in CALLERS.items():
+        session = requests.Session()
+        session.headers.update(headers)
+        for method, path in doors("/arxiv/1", PUBLIC):
+            assert session.request(method, site + path).status_code == status, (caller, method, path)
+        unknown = doors("/submission/4711/bm9uZQ==", b"nothing")
+        for (method, path), (_, other) in zip(
+            doors("/submission/4711/c2VjcmV0==", OWNED), unknown, strict=True
+        ):
+            reply = session.request(method, site + path)
+            assert reply.status_code == (200 if is_entitled else 404 if status == 200 else status), (
+                caller,
+                path,
+            )
+            assert is_entitled or reply.text == session.request(method, site + other).text, (caller, path)
+
+        shared = ["/", "/?q=walrus", "/search?q=walrus", "/failures", f"/read/{both}/1", "/spool"]
+        shared += ["/search?q=walrus&by_document=1", "/search?since=1990", f"/documents/{both}/original"]
+        replies = [session.get(site + path) for path in shared]
+        assert {reply.status_code for reply in replies} == {status}, caller
+        shown = "".join(f"{reply.headers.get('Content-Disposition')} {reply.text}" for reply in replies)
+        for detail in ("in secret", "c2VjcmV0", "dHdpY2U", "bG9ja2Vk", '"1999"', "Search 3 pages"):
+            assert (detail in shown) == is_entitled, (caller, detail)
+        assert status != 200 or session.get(f"{site}/search?q=dHdpY2U").json()["total"] == 0
+        assert session.post(f"{site}/spool", b"").status_code == (400 if status == 200 else status), caller
+        assert session.get(f"{site}/status").status_code == 200
+
+    for scope, allowed in ((READ, "GET"), (f"{READ}:1", "GET"), (f"{CREATE}:1", "POST")):
+        for method in ("GET", "POST"):
+            reply = requests.request(
+                method, f"{site}/arxiv/1", headers=token(7, [scope]), allow_redirects=False
+            )
+            assert (reply.status_code != 403) == (method == allowed)
+
+    browser.goto(site)
+    browser.get_by_label("Your token").fill(project.cli("token", "--user", "7").stdout.strip())
+    browser.get_by_role("button", name="Sign in").click()
+    browser.goto(f"{site}/?q=secret")
+    browser.wait_for_function("() => document.querySelector('.hits img').naturalWidth")
+    browser.get_by_role("button", name="Sign out").click()
+    expect(browser.get_by_role("alert")).to_have_text("Not a valid session")
+
+    del os.environ["PDF_ASSETS_JWT_SECRET"]
+    with project.serving("pdf-assets", "serve") as open_site:
+        assert requests.get(f"{open_site}/search?q=walrus").json()["total"] == 2
+
+
+def test_without_a_secret_only_loopback_is_served(project):
+    assert "PDF_ASSETS_JWT_SECRET" in project.cli("serve", "--host", "0.0.0.0", code=2).stderr
+    assert "PDF_ASSETS_JWT_SECRET" in project.cli("token", code=2).stderr
+
+
+def test_schemathesis_finds_no_server_error(project, repository):
+    key = project.add("a.pdf", PUBLIC)
+    project.process()
+    (project.folder / "schemathesis.toml").write_text(f'[parameters]\ncontent_hash = "{key}"\n')
+    with project.serving("pdf-assets", "serve", "--no-runs") as site:
+        options = (
+            "--checks",
+            "not_a_server_error",
+            "--max-examples",
+            15,
+            "--seed",
+            1,
+            "--phases",
+            "coverage,fuzzing",
+        )
+        assert "passed" in project.run("schemathesis", "run", f"{site}/openapi.json", *options).stdout
