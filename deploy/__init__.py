@@ -1,0 +1,1 @@
+"""What a cluster needs. `docs/cluster.md` explains it."""

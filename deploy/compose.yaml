@@ -1,0 +1,61 @@
+# Not run by this project's tests; `make cluster` starts the same processes without Docker, and is.
+# Set the variables marked with ?, then: docker compose -f deploy/compose.yaml up --scale worker=4
+x-ours: &ours
+  build:
+    context: ..
+    dockerfile: deploy/Dockerfile
+  restart: unless-stopped
+  depends_on:
+    postgres:
+      condition: service_healthy
+    redis:
+      condition: service_started
+  environment:
+    PDF_ASSETS_POSTGRES_URL: postgresql+psycopg2://postgres:${POSTGRES_PASSWORD:?}@postgres
+    PDF_ASSETS_STORE_URL: ${PDF_ASSETS_STORE_URL:?s3://bucket/prefix, in a bucket that exists}
+    PDF_ASSETS_S3_ENDPOINT_URL: ${PDF_ASSETS_S3_ENDPOINT_URL:-}
+    PDF_ASSETS_BUCKET: ${PDF_ASSETS_BUCKET:-}
+    PDF_ASSETS_JWT_SECRET: ${PDF_ASSETS_JWT_SECRET:?}
+    PDF_ASSETS_DOCUMENTS_PER_RUN: 100
+    AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:?}
+    AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:?}
+    REDIS_URL: redis://redis
+    DAGSTER_EVENT_BATCH_SIZE: 200
+
+services:
+  postgres:
+    image: postgres:15
+    environment:
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?}
+    healthcheck:
+      test: pg_isready -h 127.0.0.1 -U postgres
+      interval: 2s
+      retries: 30
+    volumes:
+      - postgres:/var/lib/postgresql/data
+  redis:
+    image: redis:7.2
+    command: redis-server --appendonly yes
+    volumes:
+      - redis:/data
+  worker: *ours
+  daemon:
+    <<: *ours
+    command: dagster-daemon run -m pdf_assets.definitions
+  ui:  # It has no sign-in, so it is published on loopback alone.
+    <<: *ours
+    command: dagster-webserver -m pdf_assets.definitions --host 0.0.0.0
+    ports:
+      - 127.0.0.1:3000:3000
+  serve:
+    <<: *ours
+    command: pdf-assets serve --host 0.0.0.0
+    ports:
+      - 8000:8000
+    volumes:
+      - serve:/home/worker  # Holds the spool.
+
+volumes:
+  postgres:
+  redis:
+  serve:
