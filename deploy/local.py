@@ -145,7 +145,8 @@ def _stop(process: "subprocess.Popen[bytes]", stop: int) -> None:
         process.send_signal(stop)
         with suppress(subprocess.TimeoutExpired):
             process.wait(_STOP_SECONDS)
-        for straggler in (process, *children):
+        process.kill()
+        for straggler in children:
             with suppress(psutil.NoSuchProcess):
                 straggler.kill()
         process.wait()

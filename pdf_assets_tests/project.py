@@ -31,11 +31,11 @@ BIN = Path(sys.executable).parent
 STAGE_NAMES = [stage.name for stage in STAGES if not stage.switch]
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=120, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.1)
+        time.sleep(pause)
     return value
 
 

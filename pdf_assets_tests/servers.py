@@ -1,14 +1,18 @@
 """Real servers on loopback, started for the tests and ended with them."""
 
+import signal
 import socket
 import subprocess
+import tempfile
 import threading
 import uuid
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import boto3
 import pytest
+import sqlalchemy
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -20,6 +24,40 @@ def program(name):
     if not (path := servers.find_program(name)):
         pytest.skip(f"{name} is not installed; `make test` installs it")
     return path
+
+
+@contextmanager
+def public_folder():
+    """One that Postgres's user can enter, unlike pytest's."""
+    with tempfile.TemporaryDirectory() as name:
+        (folder := Path(name)).chmod(0o755)
+        yield folder
+
+
+@contextmanager
+def postgres():
+    """Yield its URL."""
+    program("postgres")
+    [port] = servers.free_ports(1)
+    url = f"postgresql+psycopg2://postgres:dummy@127.0.0.1:{port}"
+
+    def is_ready():
+        assert server.poll() is None
+        with suppress(sqlalchemy.exc.OperationalError):
+            sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).connect().close()
+            return True
+
+    with (
+        public_folder() as folder,
+        subprocess.Popen(
+            servers.postgres(folder, port, "dummy"), user=servers.POSTGRES_USER, cwd=folder
+        ) as server,
+    ):
+        try:
+            wait_for(is_ready)
+            yield url
+        finally:
+            server.send_signal(signal.SIGINT)
 
 
 class Bucket:

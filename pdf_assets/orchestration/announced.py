@@ -12,6 +12,7 @@ import dagster as dg
 from pydantic import BaseModel
 
 from pdf_assets import duties
+from pdf_assets.catalog.publish import publish
 from pdf_assets.errors import OutageError, UsageError
 from pdf_assets.fulltext import announcements
 from pdf_assets.fulltext.extractions import Extractions
@@ -54,6 +55,7 @@ def announcements_job(settings: Settings) -> dg.JobDefinition:
 
         with ThreadPoolExecutor(settings.downloads_per_host) as threads:
             taken = list(threads.map(is_taken, context.op_config["identifiers"]))
+        publish(settings, (), indexes=False)  # For the downloads that failed, of which no later run knows.
         if taken and not any(taken):
             raise OutageError("The repository gave none of the PDFs. They will be asked for again.")
 

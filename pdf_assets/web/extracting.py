@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 
+from pdf_assets.catalog.publish import publish
 from pdf_assets.duties import FULLTEXT
 from pdf_assets.errors import RunError, UsageError
 from pdf_assets.fulltext.extractions import FORMATS, Extraction
@@ -53,9 +54,7 @@ class _Asked:
         if not (claimed := site.extractions.claim(name, owner, force=force)):
             return False
         if name.bucket != "documents":
-            site.downloads.submit(repository.bring, claimed).add_done_callback(
-                lambda _: site.runners[FULLTEXT].wake()
-            )
+            site.downloads.submit(_download, site, repository, claimed)
         elif not force and site.extractions.is_read(name.identifier):
             site.extractions.finish(site.extractions.hand_over(claimed, name.identifier))
         else:
@@ -191,3 +190,10 @@ def _wants_text(accept: str) -> bool:
     if not (as_json[0] or as_text[0]):
         raise HTTPException(406, "Unsupported content type")
     return as_text > as_json
+
+
+def _download(site: Site, repository: Repository, extraction: Extraction) -> None:
+    if repository.bring(extraction):
+        publish(site.settings, (), indexes=False)  # No run will, since it failed.
+    else:
+        site.runners[FULLTEXT].wake()

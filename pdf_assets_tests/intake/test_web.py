@@ -4,11 +4,12 @@ import threading
 import time
 from collections import Counter
 
+from deploy.servers import free_ports
 from pdf_assets.catalog.publish import publish
 from pdf_assets.intake.archive import Intake
 from pdf_assets.intake.urls import url_source
 from pdf_assets_tests import pdfs
-from pdf_assets_tests.servers import free_ports, http_server
+from pdf_assets_tests.servers import http_server
 
 PDF = pdfs.text_pdf("Downloaded")
 
