@@ -4,17 +4,23 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import catalog, digital, long_documents, scans, sensor
+from benchmarks import catalog, cluster, digital, long_documents, office, scale, scans, sensor, uploads
 
 BENCHMARKS = {
     "ingest": digital.ingest,
     "dagster": digital.dagster_share,
+    "stock": digital.stock_storage,
+    "mentions": digital.search_share,
     "split": digital.split_command,
     "memory": long_documents.memory,
     "ocr": scans.against_ocrmypdf,
     "ocr-memory": scans.worker_memory,
     "sensor": sensor.tick_over_a_large_bucket,
     "publish": catalog.publish_to_a_large_catalogue,
+    "office": office.against_soffice,
+    "uploads": uploads.spool,
+    "cluster": cluster.two_workers,
+    "scale": scale.archive,
 }
 
 for name in sys.argv[1:] or BENCHMARKS:

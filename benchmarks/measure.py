@@ -37,7 +37,14 @@ def cost(*command, home="unused"):
     return Cost(time.perf_counter() - started, cpu() - used)
 
 
-def peak_megabytes(*command, home):
+def timed(function, *arguments, **keywords):
+    """The seconds that the call took, and its result."""
+    started = time.perf_counter()
+    result = function(*arguments, **keywords)
+    return time.perf_counter() - started, result
+
+
+def peak_megabytes(*command, home, pause=0.02):
     """The most resident memory of all the processes together, and of any worker."""
     process = psutil.Popen(
         command, env=environment(home), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -47,7 +54,7 @@ def peak_megabytes(*command, home):
         with suppress(psutil.Error):
             sizes = [child.memory_info().rss for child in process.children(recursive=True)]
             together, worker = max(together, process.memory_info().rss + sum(sizes)), max([worker, *sizes])
-        time.sleep(0.02)
+        time.sleep(pause)
     if process.returncode not in (0, 3):
         raise SystemExit(f"{command} exited {process.returncode}")
     return together / 2**20, worker / 2**20

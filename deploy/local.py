@@ -75,15 +75,15 @@ class Cluster(ExitStack):
         return self._shared | {"PDF_ASSETS_HOME": str(self._own(name)), "DAGSTER_HOME": str(dagster_home)}
 
     def start_daemon(self) -> None:
-        self._start_module("daemon", "dagster.daemon", "run", "-m", "pdf_assets.definitions")
+        self._start_ours("daemon", "dagster-daemon", "run", "-m", "pdf_assets.definitions")
 
     def start_ui(self, port: int) -> None:
         place = ("--host", "127.0.0.1", "--port", str(port))
-        self._start_module("ui", "dagster_webserver", "-m", "pdf_assets.definitions", *place)
+        self._start_ours("ui", "dagster-webserver", "-m", "pdf_assets.definitions", *place)
 
     def start_worker(self, name: str) -> None:
         alone = ("--without-gossip", "--without-mingle", "--hostname", name)
-        self._start_module(name, "celery", "-A", "pdf_assets.orchestration.worker", "worker", *alone)
+        self._start_ours(name, "celery", "-A", "pdf_assets.orchestration.worker", "worker", *alone)
 
     def check(self) -> None:
         """Workers may come and go."""
@@ -91,8 +91,8 @@ class Cluster(ExitStack):
             if process.poll() is not None and not name.startswith("worker"):
                 raise SystemExit(f"{name} has stopped. See {self.folder / name}.log.")
 
-    def _start_module(self, name: str, *arguments: str) -> None:
-        self._start(name, [sys.executable, "-m", *arguments], self.machine(name))
+    def _start_ours(self, name: str, program: str, *arguments: str) -> None:
+        self._start(name, [str(Path(sys.executable).with_name(program)), *arguments], self.machine(name))
 
     def _start(
         self,

@@ -45,8 +45,9 @@ def test_merged_definitions_on_stock_postgres(project, bucket):
             lengths = instance.get_latest_materialization_event(dg.AssetKey("lengths"))
             assert lengths.asset_materialization.metadata["pages"].value == 2
 
-            assert run(loaded["defs"], "archive__pdf__ingest_bucket", instance).success
-            assert run(loaded["defs"], "ingest_bucket", instance).success
+            for job in ("archive__pdf__ingest_bucket", "ingest_bucket"):
+                failures = run(loaded["defs"], job, instance).get_step_failure_events()
+                assert not [event.step_failure_data.error.to_string() for event in failures]
             assert [len(instance.get_dynamic_partitions(name)) for name in ("papers", "documents")] == [3, 0]
 
     assert project.statuses() == {"a.pdf": "ok", "b.pdf": "locked", "c.pdf": "ok"}
