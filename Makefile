@@ -2,22 +2,22 @@ IN ?= data/inbox
 BIN := .venv/bin
 UV := $(shell command -v uv || echo .tools/bin/uv)
 
-.PHONY: run ui cluster test lint bench constraints tessdata
+.PHONY: run ui cluster test lint bench constraints ready
 
 # The folder travels in the environment, so no character of its name reaches the shell as syntax.
 run: export INPUT := $(value IN)
-run: .venv/.run tessdata
+run: .venv/.run ready
 	@case "$$INPUT" in "~/"*) INPUT="$$HOME/$${INPUT#??}";; esac; scripts/run "$$INPUT"
 
-ui: .venv/.run tessdata
+ui: .venv/.run ready
 	@$(BIN)/pdf-assets ui
 
-cluster: .venv/.dev tessdata
+cluster: .venv/.dev ready
 	@scripts/install-system-package cluster
 	@scripts/install-conda-package seaweedfs weed
 	@$(BIN)/python -m deploy.local
 
-test: lint tessdata .tools/ftm/bin/ftm
+test: lint ready .tools/ftm/bin/ftm
 	@scripts/install-system-package libreoffice
 	@scripts/install-system-package pst-utils
 	@scripts/install-system-package chromium
@@ -26,7 +26,7 @@ test: lint tessdata .tools/ftm/bin/ftm
 	@scripts/install-conda-package seaweedfs weed
 	@scripts/install-conda-package spacy-model-en_core_web_sm en_core_web_sm --no-deps
 	@$(BIN)/python -m pdf_assets.ocr.languages deu+rus || scripts/install-system-package test-languages
-	PATH="$(CURDIR)/$(BIN):$(dir $(abspath $(UV))):$$PATH" $(BIN)/pytest -n 2 --dist worksteal
+	PATH="$(CURDIR)/$(BIN):$(dir $(abspath $(UV))):$$PATH" $(BIN)/pytest -n 3 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -34,7 +34,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.bench tessdata
+bench: .venv/.bench ready
 	@scripts/install-system-package peers
 	@scripts/install-system-package chromium
 	@scripts/install-system-package cluster
@@ -46,7 +46,9 @@ constraints: | $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		pyproject.toml --all-extras --group dev --group bench --output-file constraints.txt
 
-tessdata: .venv/.run
+# Bytecode too: where Python may not write it, every command and worker would compile the source again.
+ready: .venv/.run
+	@$(BIN)/python -m compileall -q pdf_assets
 	@$(BIN)/python -m pdf_assets.ocr.languages eng || scripts/install-system-package tessdata
 
 .venv/.run .venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(UV)

@@ -22,6 +22,12 @@ S3Url = Annotated[str, Field(pattern=r"^s3://[^/]+")]
 WebUrl = Annotated[str, Field(pattern=r"^https?://[^/\s]")]
 
 
+def _without_question_mark(path: Path) -> Path:
+    if "?" in str(path):
+        raise ValueError(f"DuckDB cannot write in {path}, which has ? in it")
+    return path
+
+
 def _affordable_workers() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
@@ -35,7 +41,7 @@ class Settings(BaseSettings):
         env_prefix="PDF_ASSETS_", env_ignore_empty=True, toml_file="pdf-assets.toml", frozen=True
     )
 
-    home: AbsolutePath = Path("data")
+    home: Annotated[AbsolutePath, AfterValidator(_without_question_mark)] = Path("data")
     workers: PositiveInt = Field(default_factory=_affordable_workers)
     passwords: tuple[SecretStr, ...] = ()
     expectations: AbsolutePath = Path("pdf-assets.expected.json")

@@ -2,11 +2,14 @@
 
 import doctest
 import re
+import shutil
 
+import click
 import pytest
 
 from pdf_assets import Settings
 from pdf_assets.catalog.schema import TABLES
+from pdf_assets.cli.main import pdf_assets
 from pdf_assets_tests.project import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,3 +32,24 @@ def test_links_lead_somewhere_and_examples_run(page):
             assert doctest.DocTestRunner().run(session).failed == 0
         else:
             exec(example, {})
+
+
+def test_the_commands_run(project):
+    """Those in `bash` blocks. `test_installed.py` has the CI recipe."""
+    shutil.copytree(ROOT / "data" / "inbox", project.folder / "archive")
+    project.cli("ingest", "archive")
+    # Last, since it forgets a document.
+    for page in sorted(PAGES, key=lambda page: page.name == "operating.md"):
+        for commands in re.findall(r"```bash\n(.*?)```", page.read_text(), re.S):
+            if page.name != "ci.md":
+                project.run("bash", "-e", "-o", "pipefail", "-c", commands)
+    assert "sample-report.pdf" in (project.folder / "hits.csv").read_text()
+
+
+def test_the_commands_that_serve_or_need_a_service_exist_with_their_flags():
+    blocks = (block for page in PAGES for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.S))
+    for name, rest in re.findall(r"pdf-assets (\w+)([^#\n]*)", text := "".join(blocks)):
+        options = pdf_assets.get_command(click.Context(pdf_assets), name).params
+        assert set(re.findall(r"--[\w-]+", rest)) <= {flag for option in options for flag in option.opts}
+    for target in re.findall(r"^make (\w+)", text, re.M):
+        assert f"\n{target}:" in (ROOT / "Makefile").read_text()

@@ -69,6 +69,7 @@ def ingest(
     """
     from pdf_assets.cli import preview
     from pdf_assets.cli.ingestion import make_plan, run_ingest
+    from pdf_assets.intake.archive import Arrival
     from pdf_assets.intake.manifest.records import read_manifest
     from pdf_assets.intake.request import Listing, drop_outdated_rows, list_sources, tagged
     from pdf_assets.intake.spool import Spool
@@ -96,6 +97,7 @@ def ingest(
     if not (places or manifest or spool) and not (stored := sorted(Store(settings).content_hashes())):
         raise UsageError(f"{Store(settings).root} is empty. Name the files or folders to ingest.")
     drop_outdated_rows(listing, settings)
+    spooled: list[Arrival] = []
     summary = run_ingest(
         plan,
         listing.sources,
@@ -103,9 +105,10 @@ def ingest(
         register_only=register_only,
         can_download=not no_download,
         revives=not spool,
+        on_arrival=spooled.append if spool else None,
     )
     if spool:
-        spool.clear(summary.arrivals, own_plan(settings))
+        spool.clear(spooled, own_plan(settings))
     # With --register-only, stdout is for a script to read.
     preview.list_unlisted(listing, err=register_only)
     summary.print(err=register_only)

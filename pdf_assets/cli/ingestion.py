@@ -11,7 +11,7 @@ from pdf_assets.cli.output import say
 from pdf_assets.cli.progress import ProgressBar
 from pdf_assets.cli.summary import Summary
 from pdf_assets.errors import UsageError
-from pdf_assets.intake.archive import Intake
+from pdf_assets.intake.archive import Arrival, Intake
 from pdf_assets.intake.fetch import Fetcher
 from pdf_assets.ocr.languages import find_tessdata
 from pdf_assets.orchestration.backlog import Backlog
@@ -54,25 +54,32 @@ def make_plan(
 
 def run_ingest(
     plan: Plan,
-    sources: Sequence[Source],
+    sources: list[Source],
     stored: Iterable[str] = (),
     *,
     register_only: bool = False,
     can_download: bool = True,
     revives: bool = True,
+    on_arrival: Callable[[Arrival], None] | None = None,
 ) -> Summary:
-    """Archive the sources, then process their documents and the `stored` ones."""
+    """Archive the sources, then process their documents and the `stored` ones.
+
+    `sources` is emptied once they are archived, since each takes 2 KB of memory.
+    """
     settings, meter, summary = plan.settings, Meter(), Summary(plan, stored)
     if Ocr in plan.stages and settings.ocr_mode != "off" and not (plan.deferred or register_only):
         find_tessdata(settings.ocr_languages, settings.tessdata)
     fetcher = Fetcher(settings, meter.stop, can_download=can_download)
-    intake = Intake(settings, fetcher, reread=plan.force, revives=revives)
     with _stopping_on_signals(meter):
         try:
             with ProgressBar("Archiving", len(sources), "files") as bar:
-                for count, arrival in enumerate(intake.archive(sources), start=1):
+                arrivals = Intake(settings, fetcher, reread=plan.force, revives=revives).archive(sources)
+                for count, arrival in enumerate(arrivals, start=1):
                     summary.add(arrival)
+                    if on_arrival:
+                        on_arrival(arrival)
                     bar.show(count)
+            sources.clear()
             _process(plan, summary.content_hashes, meter, register_only)
         finally:
             publish(settings, summary.content_hashes, indexes=plan.indexes)

@@ -10,7 +10,6 @@ from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.store.document import Document
 from pdf_assets.store.members import with_members
-from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
 _SOME_FAILED, _INTERRUPTED = 3, 130
@@ -20,33 +19,34 @@ class Summary:
     def __init__(self, plan: Plan, stored: Iterable[str]) -> None:
         self._plan = plan
         self._started = time.monotonic()
-        self._sources: dict[str, Source | None] = dict.fromkeys(stored)
-        self._stored = len(self._sources)
+        self._labels: dict[str, str | None] = dict.fromkeys(stored)  # By content hash.
+        self._taken, self._new, self._duplicates = len(self._labels), 0, 0
         self._failures: list[str] = []
         self._waiting_for_ocr = self._unfinished = self._pages = self._members = 0
-        self.arrivals: list[Arrival] = []
         self.is_interrupted = False
 
     @property
     def content_hashes(self) -> list[str]:
-        return list(self._sources)
+        return list(self._labels)
 
     @property
     def exit_code(self) -> int:
         return _INTERRUPTED if self.is_interrupted else _SOME_FAILED if self._failures else 0
 
     def add(self, arrival: Arrival) -> None:
-        self.arrivals.append(arrival)
+        self._taken += 1
         if arrival.content_hash:
-            self._sources.setdefault(arrival.content_hash, arrival.source)
+            self._new += arrival.is_new
+            self._duplicates += not arrival.is_new
+            self._labels[arrival.content_hash] = self._labels.get(arrival.content_hash) or label(arrival.source)
         else:
             self._failures.append(f"{label(arrival.source)} [refused] {arrival.source.error}")
 
     def finish(self, meter: Meter, *, is_processed: bool) -> None:
         self.is_interrupted, self._pages = meter.stop.is_set(), meter.read()[1]
         store = Store(self._plan.settings)
-        family = with_members(store, self._sources) if is_processed else []
-        self._members = max(0, len(family) - len(self._sources))
+        family = with_members(store, self._labels) if is_processed else []
+        self._members = max(0, len(family) - len(self._labels))
         for content_hash in family:
             document = store.document(content_hash)
             stored = document.results()
@@ -57,8 +57,8 @@ class Summary:
                 self._failures.append(f"{self._label(store, document)} {error}")
 
     def _label(self, store: Store, document: Document) -> str:
-        if source := self._sources.get(document.content_hash):
-            return label(source)
+        if known := self._labels.get(document.content_hash):
+            return known
         for source in document.sources():
             if source.parent_hash and (parent := store.document(source.parent_hash)).is_archived:
                 return f"{source.path} in {parent.original.name}"
@@ -67,13 +67,7 @@ class Summary:
     def print(self, *, err: bool = False, verb: str | None = None) -> None:
         """With `verb`, the inputs are counted together, and not as new or duplicate."""
         settings, seconds = self._plan.settings, time.monotonic() - self._started
-        new = sum(arrival.is_new for arrival in self.arrivals)
-        duplicates = sum(bool(arrival.content_hash) for arrival in self.arrivals) - new
-        taken = (
-            f"{self._stored + len(self.arrivals):,} {verb}"
-            if verb
-            else f"{new:,} new, {duplicates:,} duplicate"
-        )
+        taken = f"{self._taken:,} {verb}" if verb else f"{self._new:,} new, {self._duplicates:,} duplicate"
         taken += f", {self._members:,} found inside them" if self._members else ""
         pace = f" {self._pages:,} pages in {seconds:,.1f} s ({self._pages / seconds:,.1f} pages/s)."
         say(f"{taken}, {len(self._failures):,} failed.{pace if self._pages else ''}", err=err)

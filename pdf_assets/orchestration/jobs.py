@@ -37,7 +37,7 @@ def bucket_job(settings: Settings) -> dg.JobDefinition:
         """Archive and process what is new in the bucket."""
         if not settings.bucket:
             raise dg.Failure("No bucket is set. Name it in PDF_ASSETS_BUCKET.", allow_retries=False)
-        client, is_new = getattr(context.resources, S3_KEY).get_client(), NewsFilter(settings)
+        client, is_new = getattr(context.resources, S3_KEY), NewsFilter(settings)
         sources = islice(
             filter(is_new, bucket_sources(client, settings.bucket, settings)), settings.batch_size
         )

@@ -66,5 +66,6 @@ def test_a_home_with_odd_characters(tmp_path):
     project.add("a.pdf", pdfs.text_pdf("Text"))
     project.cli("ingest", "in")
     assert "batching storage" in project.cli("doctor").stdout
-    assert "Set DAGSTER_HOME" in project.cli("ingest", "in", env={"PDF_ASSETS_HOME": "why?"}, code=2).stderr
+    for home, advice in (("a%41", "Set DAGSTER_HOME"), ("why?", "DuckDB cannot write in")):
+        assert advice in project.cli("ingest", "in", env={"PDF_ASSETS_HOME": home}, code=2).stderr
     assert project.statuses() == {"a.pdf": "ok"}

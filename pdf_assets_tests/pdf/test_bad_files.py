@@ -13,14 +13,10 @@ PAGES = [f"Page number {n} of the ledger" for n in range(1, 7)]
 
 
 def test_each_bad_file_gets_a_status_a_cause_and_a_stream(project):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        archive.writestr("inner.pdf", pdfs.text_pdf("Inside"))
     files = {
         "locked.pdf": (pdfs.locked_pdf(), "locked", "password"),
         "empty.pdf": (b"", "empty", "empty"),
-        "page.pdf": (b"<!DOCTYPE html><html>Not found</html>", "unsupported", "text/html"),
-        "packed.pdf": (packed.getvalue(), "unsupported", "not a PDF"),
+        "sound.pdf": (b"fLaC" + bytes(500), "unsupported", "cannot be opened"),
         "broken.pdf": (b"%PDF-1.7\n" + bytes(500), "damaged", "beyond repair"),
         "pageless.pdf": (pdfs.text_pdf(), "damaged", "no pages"),
         "long.pdf": (pdfs.text_pdf(*PAGES), "too_large", "max_pages is 5"),

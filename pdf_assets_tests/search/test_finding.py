@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import re
 import shutil
 
 import pytest
@@ -101,8 +102,8 @@ def test_japanese_in_a_real_document(project, corpus):
     shutil.copy(corpus / "born-digital" / "japanese-gazette.pdf", project.inbox)
     project.process(selected=["text"])
     [(text,)] = project.sql("SELECT text FROM pages WHERE page = 1")
-    line = max(text.split(), key=len)
-    assert ("japanese-gazette.pdf", 1) in found(project, line[2:6].strip("（）"))
+    line = max(re.findall("[\u3041-\u9fff]+", text), key=len)
+    assert ("japanese-gazette.pdf", 1) in found(project, line[2:6])
 
 
 def test_filters_and_records(project):
