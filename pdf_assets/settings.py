@@ -52,7 +52,9 @@ class Settings(BaseSettings):
 
     store_url: S3Url | None = None
     s3_endpoint_url: WebUrl | None = None
-    postgres_url: Annotated[str, Field(pattern=r"^postgresql(\+\w+)?://")] | None = Field(None, repr=False)
+    postgres_url: Annotated[str, Field(pattern=r"^postgresql(\+\w+)?://")] | None = Field(
+        default=None, repr=False
+    )
     bucket: S3Url | None = None
     spool: AbsolutePath | None = None
     spool_failures: AbsolutePath | None = None

@@ -16,6 +16,8 @@ _FILLER = re.compile(r"\(cid:\d+\)|(.)\1{4,}|\S+://\S+")
 _LATIN = re.compile("[a-z\xdf-\u024f\u1e00-\u1eff]")
 _OTHER_LETTER = re.compile(r"[^\W\d_a-zA-Z\xaa-\u036f\u1d00-\u1eff]")
 _ODD_SYMBOL = re.compile(r"[!\"#$%&'*+;<=>?@\[\\\]^`{|}~]")
+# All; some two thirds of the text in any language of this alphabet; and at most a sixth of it.
+_KINDS_OF_LETTER = b"abcdefghijklmnopqrstuvwxyz", b"aeiounrst", b"bfjpqvxz"
 _SAMPLE_CHARACTERS = 1500
 _MAX_WORD_LENGTH = 45  # arXiv's test for a page whose spaces were lost.
 
@@ -67,9 +69,8 @@ def _is_scrambled(sample: str, *, is_suspect: bool) -> bool:
     if not sample.isascii() and len(_OTHER_LETTER.findall(sample)) > 0.2 * len(sample):
         return is_suspect
     sample = unicodedata.normalize("NFKD", sample)
-    letters = sum(map(sample.count, "abcdefghijklmnopqrstuvwxyz"))
-    common = sum(map(sample.count, "aeiounrst"))  # Some two thirds of any language in this alphabet.
-    rare = sum(map(sample.count, "bfjpqvxz"))  # And at most a sixth.
+    plain = sample.encode("ascii", "ignore")
+    letters, common, rare = (len(plain) - len(plain.translate(None, kind)) for kind in _KINDS_OF_LETTER)
     if letters >= (8 if is_suspect else 100) and (common < 0.4 * letters or rare > 0.3 * letters):
         return True
     return is_suspect and len(_ODD_SYMBOL.findall(sample)) > 0.25 * len("".join(sample.split()))

@@ -67,9 +67,8 @@ def publish(
 def publish_index(settings: Settings, *, anew: bool = False) -> int:
     """Bring the search index up to the catalogue, and return its number of pages."""
     with Store(settings).locks.local("index"):
-        state = state_of(
-            settings.catalog_path
-        )  # First, so that a catalogue published meanwhile is not missed.
+        # First, so that a catalogue published meanwhile is not missed.
+        state = state_of(settings.catalog_path)
         with connect(settings.catalog_path) as catalog:
             return update_index(settings.index_path, catalog, state, anew=anew)
 

@@ -38,7 +38,9 @@ class Summary:
         if arrival.content_hash:
             self._new += arrival.is_new
             self._duplicates += not arrival.is_new
-            self._labels[arrival.content_hash] = self._labels.get(arrival.content_hash) or label(arrival.source)
+            self._labels[arrival.content_hash] = self._labels.get(arrival.content_hash) or label(
+                arrival.source
+            )
         else:
             self._failures.append(f"{label(arrival.source)} [refused] {arrival.source.error}")
 

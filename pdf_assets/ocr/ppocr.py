@@ -58,20 +58,22 @@ class PpOcr:
 
     def _words(self, steps: NDArray[np.float32]) -> list[list[_Letter]]:
         """Decode: a letter is a run of steps with the same best guess."""
-        weighted = steps * self._weights
-        best, space = weighted.argmax(axis=1).tolist(), len(self._alphabet) - 1
+        best, space = steps.argmax(axis=1).tolist(), len(self._alphabet) - 1
+        for step in np.flatnonzero(self._weights[best] < 1):
+            best[step] = int((steps[step] * self._weights).argmax())
         words: list[list[_Letter]] = [[]]
         for step, guess in enumerate(best):
             if guess == space or (guess == 0 and steps[step, space] > _IS_SPACE):
                 words.append([])
             elif guess and step and guess == best[step - 1]:
                 if steps[step, guess] > words[-1][-1].choices[0][1]:
-                    words[-1][-1] = _Letter(words[-1][-1].step, self._choices(steps[step], weighted[step]))
+                    words[-1][-1] = _Letter(words[-1][-1].step, self._choices(steps[step]))
             elif guess or (words[-1] and steps[step, 0] < 1 - _MIN_ODDS):
-                words[-1].append(_Letter(step, self._choices(steps[step], weighted[step])))
+                words[-1].append(_Letter(step, self._choices(steps[step])))
         return [word for word in words if word]
 
-    def _choices(self, plain: NDArray[np.float32], weighted: NDArray[np.float32]) -> list[tuple[str, float]]:
+    def _choices(self, plain: NDArray[np.float32]) -> list[tuple[str, float]]:
+        weighted = plain * self._weights
         likely = sorted(np.flatnonzero(weighted >= weighted.max() * _MIN_ODDS), key=lambda n: -weighted[n])
         return [(self._alphabet[n].strip(), float(plain[n])) for n in likely[:4]]
 

@@ -24,7 +24,8 @@ from pdf_assets.store.document import Document
 _COLLECT_SECONDS = 0.2
 _REPORT_SECONDS = 2
 _PUBLISH_SECONDS = 15
-_WORK_TO_PUBLISHING = 30  # Publishing copies the catalogue, so a large one is published less often.
+# Publishing copies the catalogue, so a large one is published less often.
+_PUBLISH_BYTES_A_SECOND = 5_000_000
 _STEP_TO_DOCUMENT_WAIT = 5
 
 
@@ -59,11 +60,10 @@ def process(
             register(context.instance, plan.settings, members)
         return events.report(context, plan, finished, members=set(members))
 
-    indexes = (
-        plan.indexes and not plan.settings.postgres_url
-    )  # In a cluster, whoever searches keeps an index.
+    # In a cluster, whoever searches keeps an index.
+    indexes = plan.indexes and not plan.settings.postgres_url
     unpublished: list[str] = []
-    report_at, publish_at = time.monotonic() + _REPORT_SECONDS, time.monotonic() + _PUBLISH_SECONDS
+    report_at, publish_at = time.monotonic() + _REPORT_SECONDS, _next_publication(plan.settings)
     with Batch(plan, documents, meter) as batch:
         try:
             while batch.wait(_COLLECT_SECONDS) and not meter.stop.is_set():
@@ -72,11 +72,10 @@ def process(
                     unpublished += [item.document.content_hash for item in finished]
                     yield from report(finished)
                     report_at = time.monotonic() + _REPORT_SECONDS
-                if unpublished and (started := time.monotonic()) > publish_at:
+                if unpublished and time.monotonic() > publish_at:
                     publish(plan.settings, unpublished, indexes=indexes)
                     unpublished.clear()
-                    now = time.monotonic()
-                    publish_at = now + max(_PUBLISH_SECONDS, _WORK_TO_PUBLISHING * (now - started))
+                    publish_at = _next_publication(plan.settings)
         finally:
             # However the step ends, what is finished reaches Dagster and the catalogue.
             batch.stop()
@@ -91,6 +90,11 @@ def process(
         # A run that fails while it is being cancelled ends as cancelled, so nothing turns red.
         context.instance.report_run_canceling(context.run, "Interrupted from the keyboard.")
         raise dg.DagsterExecutionInterruptedError
+
+
+def _next_publication(settings: Settings) -> float:
+    size = settings.catalog_path.stat().st_size if settings.catalog_path.exists() else 0
+    return time.monotonic() + _PUBLISH_SECONDS + size / _PUBLISH_BYTES_A_SECOND
 
 
 def published_metadata(settings: Settings, name: str) -> dict[str, Any]:

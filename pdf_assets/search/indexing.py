@@ -33,7 +33,7 @@ _PAGES = """
         FROM mentions SEMI JOIN changed USING (content_hash) GROUP BY ALL
     )
     SELECT content_hash, page, text, language, dates, kinds, mentioned
-    FROM pages SEMI JOIN changed USING (content_hash)
+    FROM (FROM pages WHERE rowid >= $1) SEMI JOIN changed USING (content_hash)
     LEFT JOIN own_dates USING (content_hash, page) LEFT JOIN own_mentions USING (content_hash, page)
 """
 
@@ -129,7 +129,11 @@ def _entries(catalog: duckdb.DuckDBPyConnection) -> Iterator[tantivy.Document]:
         abouts[content_hash] = about = _About(content_hash, name, sources)
         if about.record and not page_count:  # A file that did not open can still be found by its record.
             yield about.entry(0, "")
-    for content_hash, page, text, language, dates, kinds, mentioned in _rows(catalog, _PAGES):
+    # What changed was appended, so the text of all earlier rows need not be read.
+    [(first,)] = catalog.execute(
+        "SELECT min(rowid) FROM pages WHERE content_hash IN (FROM changed)"
+    ).fetchall()
+    for content_hash, page, text, language, dates, kinds, mentioned in _rows(catalog, _PAGES, first):
         entry = abouts[content_hash].entry(page, text)
         for value in (
             *[tag("language", language)] * bool(language),
@@ -143,5 +147,5 @@ def _entries(catalog: duckdb.DuckDBPyConnection) -> Iterator[tantivy.Document]:
         yield entry
 
 
-def _rows(catalog: duckdb.DuckDBPyConnection, query: str) -> Iterator[Any]:
-    return chain.from_iterable(iter(partial(catalog.execute(query).fetchmany, _ROWS_AT_ONCE), []))
+def _rows(catalog: duckdb.DuckDBPyConnection, query: str, *parameters: object) -> Iterator[Any]:
+    return chain.from_iterable(iter(partial(catalog.execute(query, parameters).fetchmany, _ROWS_AT_ONCE), []))

@@ -20,7 +20,7 @@ class Thumbnails(PageStage):
     output = PageArchive("thumbnails.zip", ".png")
 
     def process(self, page: PdfPage) -> Product:
-        bitmap = render_thumbnail(page)
+        bitmap = render_thumbnail(page).without_needless_colour()
         png = bitmap.png()
         facts: Facts = {"size_bytes": len(png)}
         if page.number == 1:

@@ -3,7 +3,6 @@
 import io
 import random
 import re
-import zipfile
 
 import pikepdf
 

@@ -9,6 +9,8 @@ import pytest
 from pikepdf import Dictionary, Name
 from PIL import Image
 
+from pdf_assets.pdf.pdfium import Pdf, PdfPage
+from pdf_assets.pdf.render import render_thumbnail
 from pdf_assets_tests import pdfs
 
 
@@ -101,3 +103,19 @@ def test_a_scan_between_text_pages_is_read_and_a_blank_page_is_not(project):
         (2, "1963-11-22", "day", "22 November 1963")
     ]
     assert [page.is_ocr for page in project.stream(key)[0]] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("colour", "mode"), [(b"0.5 g", "L"), (b"1 1 0.9 rg", "RGB"), (b"0.9 1 1 rg", "RGB")]
+)
+def test_a_thumbnail_is_grey_only_if_no_pixel_has_colour(project, colour, mode):
+    with pikepdf.new() as pdf:
+        pdfs.add_page(pdf, pdfs.lines("Text") + colour + b" 610 0 2 2 re f")
+        key = project.add("a.pdf", pdfs.to_bytes(pdf))
+    project.process(selected=["page_stream"])
+    stored = Image.open(io.BytesIO(project.stream(key)[0][0].thumbnail))
+    with Pdf(project.inbox / "a.pdf") as pdf, PdfPage(pdf, 1) as page:
+        assert (stored.mode, stored.convert("RGB").tobytes()) == (
+            mode,
+            render_thumbnail(page).image().tobytes(),
+        )
