@@ -59,7 +59,7 @@ class PpOcr:
     def _words(self, steps: NDArray[np.float32]) -> list[list[_Letter]]:
         """Decode: a letter is a run of steps with the same best guess."""
         best, space = steps.argmax(axis=1).tolist(), len(self._alphabet) - 1
-        for step in np.flatnonzero(self._weights[best] < 1):
+        for step in np.flatnonzero(self._weights[best] < 1).tolist():
             best[step] = int((steps[step] * self._weights).argmax())
         words: list[list[_Letter]] = [[]]
         for step, guess in enumerate(best):
