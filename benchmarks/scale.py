@@ -35,7 +35,7 @@ QUERY = (
     "and (top secret or ts/sci or ts//sci) not cover page"
 )
 _RANDOM_QUERIES = 20
-_STREAM = dg.AssetKey("page_stream")
+_BACKFILLED = dg.AssetKey("thumbnails")
 
 
 def archive(folder):
@@ -105,7 +105,7 @@ def _search(home):
 
 
 def _ui(folder, home):
-    """Opens `text`, then backfills `page_stream` for all partitions until the first is done."""
+    """Opens `text`, then backfills `thumbnails` for all partitions until the first is done."""
     project = Project(folder)
     with (
         project.serving("pdf-assets", "ui", env=environment(home)) as address,
@@ -115,11 +115,11 @@ def _ui(folder, home):
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_default_timeout(300_000)
         page.goto(f"{address}/assets/text?view=partitions")
-        seconds, _ = timed(page.get_by_text(f"Materialized ({DOCUMENTS + 1:,})").wait_for)
+        seconds, _ = timed(page.get_by_text(f"Materialized ({DOCUMENTS + 1})").wait_for)
         yield f"the UI shows the asset's partitions in {seconds:.0f} s"
-        page.goto(f"{address}/assets/page_stream")
-        page.get_by_role("button", name="Materialize").click()
+        page.goto(f"{address}/assets/thumbnails")
+        page.get_by_role("button", name="Materialize").first.click()
         page.get_by_role("dialog").get_by_role("button", name="All", exact=True).click()
         page.get_by_role("button", name=re.compile("^Launch")).click()
-        seconds, _ = timed(wait_for, lambda: instance.get_latest_materialization_event(_STREAM), 1200, 2)
+        seconds, _ = timed(wait_for, lambda: instance.get_latest_materialization_event(_BACKFILLED), 1200, 2)
         yield f"its backfill of all partitions has the first done after {seconds:.0f} s"

@@ -8,6 +8,9 @@ from pdf_assets.errors import UsageError
 
 Connection = duckdb.DuckDBPyConnection
 
+# A checkpoint rewrites whole groups in memory. At DuckDB's 122,880 rows, one of pages takes a gigabyte.
+_GROUP_ROWS = 8192
+
 
 def connect(path: Path, *, read_only: bool = True) -> Connection:
     """A connection to the file as it is now.
@@ -21,7 +24,7 @@ def connect(path: Path, *, read_only: bool = True) -> Connection:
         config={"autoinstall_known_extensions": False, "temp_directory": f"{path}.tmp"}
     )
     # Only drafts are written, and one that is cut short is thrown away, so a log would serve nothing.
-    mode = "READ_ONLY true" if read_only else "RECOVERY_MODE no_wal_writes"
+    mode = "READ_ONLY true" if read_only else f"RECOVERY_MODE no_wal_writes, ROW_GROUP_SIZE {_GROUP_ROWS}"
     connection.execute(f"ATTACH {quoted(path)} AS catalog (TYPE duckdb, {mode}); USE catalog")
     return connection
 
