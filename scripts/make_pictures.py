@@ -1,4 +1,4 @@
-"""Take the README's screenshots, of the samples. From the project's root: `python -m scripts.make_pictures`."""
+"""Take the README's screenshots. From the project's root: `python -m scripts.make_pictures`."""
 
 import shutil
 import tempfile
