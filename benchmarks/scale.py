@@ -117,9 +117,13 @@ def _ui(folder, home):
         page.goto(f"{address}/assets/text?view=partitions")
         seconds, _ = timed(page.get_by_text(f"Materialized ({DOCUMENTS + 1})").wait_for)
         yield f"the UI shows the asset's partitions in {seconds:.0f} s"
+        started = time.time()
         page.goto(f"{address}/assets/thumbnails")
         page.get_by_role("button", name="Materialize").first.click()
         page.get_by_role("dialog").get_by_role("button", name="All", exact=True).click()
         page.get_by_role("button", name=re.compile("^Launch")).click()
-        seconds, _ = timed(wait_for, lambda: instance.get_latest_materialization_event(_BACKFILLED), 1200, 2)
-        yield f"its backfill of all partitions has the first done after {seconds:.0f} s"
+        first = wait_for(
+            lambda: instance.fetch_materializations(_BACKFILLED, 1, ascending=True).records, 1200, 2
+        )
+        asked, done = instance.get_backfills()[0].backfill_timestamp - started, first[0].timestamp - started
+        yield f"a backfill of all is launched after {asked:.0f} s, its first done after {done:.0f} s"
