@@ -9,7 +9,7 @@ from statistics import median
 import duckdb
 import pikepdf
 
-from benchmarks.measure import CORE, CORPUS, cost
+from benchmarks.measure import CORE, CORPUS, Cost, cost
 from pdf_assets_tests.servers import postgres
 
 DOCUMENTS = 1000
@@ -34,18 +34,19 @@ def ingest(folder):
         spent = cost(sys.executable, "-m", "benchmarks.pymupdf_loop", inputs, folder / "peer", half)
         shutil.rmtree(folder / "peer")
         os.sync()
-        return spent.wall
+        return spent
 
     # Half before and half after, so that a machine whose speed drifts favours neither.
-    peer = half_of_the_peer("0")
+    before = half_of_the_peer("0")
     ours = cost(*INGEST, inputs, home=folder / "home")
     again = cost(*INGEST, inputs, home=folder / "home")
     os.sync()
-    peer += half_of_the_peer("1")
+    peer = Cost(*map(sum, zip(before, half_of_the_peer("1"), strict=True)))
     with duckdb.connect(folder / "home" / "catalog.duckdb", read_only=True) as catalog:
         [(documents, pages)] = catalog.sql("SELECT count(*), sum(page_count) FROM documents").fetchall()
     yield f"{documents:,} documents, {pages:,} pages"
-    yield f"{ours.wall:.1f} s, PyMuPDF loop {peer:.1f} s, ratio {ours.wall / peer:.3f}"
+    for kind, own, theirs in zip(Cost._fields, ours, peer, strict=True):
+        yield f"{kind} {own:.1f} s, PyMuPDF loop {theirs:.1f} s, ratio {own / theirs:.3f}"
     sizes = [
         sum(file.stat().st_size for file in top.rglob("*")) for top in (folder / "home" / "store", inputs)
     ]
