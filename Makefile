@@ -2,7 +2,7 @@ IN ?= data/inbox
 BIN := .venv/bin
 UV := $(shell command -v uv || echo .tools/bin/uv)
 
-.PHONY: run ui cluster test lint bench constraints ready
+.PHONY: run ui cluster test test-programs lint bench constraints ready
 
 # The folder travels in the environment, so no character of its name reaches the shell as syntax.
 run: export INPUT := $(value IN)
@@ -17,16 +17,17 @@ cluster: .venv/.dev ready
 	@scripts/install-conda-package seaweedfs weed
 	@$(BIN)/python -m deploy.local
 
-test: lint ready .tools/ftm/bin/ftm
-	@scripts/install-system-package libreoffice
-	@scripts/install-system-package pst-utils
-	@scripts/install-system-package chromium
-	@scripts/install-system-package clamav
-	@scripts/install-system-package cluster
-	@scripts/install-conda-package seaweedfs weed
+# The system's packages are installed while Python's are, and while the linters run.
+test: | $(UV)
+	@$(MAKE) --no-print-directory -j 2 test-programs lint .tools/ftm/bin/ftm
+	@$(MAKE) --no-print-directory ready
 	@scripts/install-conda-package spacy-model-en_core_web_sm en_core_web_sm --no-deps
 	@$(BIN)/python -m pdf_assets.ocr.languages deu+rus || scripts/install-system-package test-languages
 	PATH="$(CURDIR)/$(BIN):$(dir $(abspath $(UV))):$$PATH" $(BIN)/pytest -n 3 --dist worksteal
+
+test-programs:
+	@for name in libreoffice pst-utils chromium clamav cluster; do scripts/install-system-package $$name || exit; done
+	@scripts/install-conda-package seaweedfs weed
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -60,8 +61,8 @@ ready: .venv/.run
 # Apart, because it needs old releases of libraries that we use. Later ones need ICU, which has no wheels.
 .tools/ftm/bin/ftm: | $(UV)
 	$(UV) venv --quiet --allow-existing .tools/ftm
-	$(UV) pip install --quiet --python .tools/ftm followthemoney==3.8.2 followthemoney-store==3.1.0 \
-		normality==2.6.1 rigour==0.10.0
+	$(UV) pip install --quiet --python .tools/ftm --compile-bytecode followthemoney==3.8.2 \
+		followthemoney-store==3.1.0 normality==2.6.1 rigour==0.10.0
 
 .tools/bin/uv:
 	python3 -m pip install --quiet --target .tools uv || { python3 -m venv .tools && .tools/bin/pip install --quiet uv; }

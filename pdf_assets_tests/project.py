@@ -24,6 +24,7 @@ from pdf_assets.pipeline.plan import Plan, full_plan
 from pdf_assets.stages import STAGES
 from pdf_assets.store.s3_client import S3Address, list_objects, s3_client
 from pdf_assets.store.store import Store
+from pdf_assets_tests.forked import run_command
 
 ROOT = Path(__file__).resolve().parents[1]
 CORPUS = ROOT.parent / "shared" / "corpus"
@@ -83,7 +84,7 @@ class Project:
         return {name for name, result in results if result.attempt == plan.attempt}
 
     def start(self, program, *arguments, env=None, **options):
-        environment = os.environ | {"PATH": f"{self.bin}{os.pathsep}{os.environ['PATH']}"} | (env or {})
+        environment = self._environment(env)
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
         return subprocess.Popen([program, *map(str, arguments)], cwd=self.folder, env=environment, **pipes)
 
@@ -123,8 +124,15 @@ class Project:
             self.server = server
             yield f"http://127.0.0.1:{port}"
 
-    def cli(self, *arguments, **options):
-        return self.run("pdf-assets", *arguments, **options)
+    def cli(self, *arguments, code=0, env=None):
+        if self.bin != BIN:
+            return self.run("pdf-assets", *arguments, code=code, env=env)
+        found, stdout, stderr = run_command(list(map(str, arguments)), self.folder, self._environment(env))
+        assert found == code, f"{stdout}\n{stderr[-6000:]}"
+        return subprocess.CompletedProcess(arguments, code, stdout, stderr)
+
+    def _environment(self, env):
+        return os.environ | {"PATH": f"{self.bin}{os.pathsep}{os.environ['PATH']}"} | (env or {})
 
     def sql(self, query, *parameters):
         with connect(self.home / "catalog.duckdb") as catalog:

@@ -20,6 +20,7 @@ LIMITS = {"max_page_seconds": 3, "max_worker_mb": 400}
     ],
 )
 def test_one_bad_page_keeps_the_others(project, order, cause):
+    servers = set(psutil.Process().children())  # Those that earlier tests share.
     bad = project.add("bad.pdf", pdfs.text_pdf("first", order, "last"))
     good = project.add("good.pdf", pdfs.text_pdf("fine"))
     project.process(graph=graph_with(FaultyThumbnails), **LIMITS)
@@ -32,7 +33,7 @@ def test_one_bad_page_keeps_the_others(project, order, cause):
     assert [bool(page.thumbnail) for page in pages] == [True, False, True]
     assert cause in footer
     assert project.stream(good)[1] == ""
-    assert not psutil.Process().children()
+    assert set(psutil.Process().children()) <= servers
 
 
 def test_a_page_that_never_finishes_rendering(project):
