@@ -1,11 +1,10 @@
 """What it costs to publish one document when the catalogue is large."""
 
 import shutil
-import time
 
 import duckdb
 
-from benchmarks.measure import CORPUS
+from benchmarks.measure import CORPUS, timed
 from pdf_assets.catalog.publish import publish
 from pdf_assets.intake.archive import Intake
 from pdf_assets.intake.folders import file_source
@@ -28,10 +27,7 @@ def publish_to_a_large_catalogue(folder):
         with duckdb.connect(path) as catalog:
             catalog.execute(FILLER, [rows, rows := rows + 250_000])
     [arrival] = Intake(settings).archive([file_source(CORPUS / "page-stream" / "pdfs" / "2-pages.pdf")])
-    started = time.perf_counter()
-    publish(settings, [arrival.content_hash], indexes=False)
-    published = time.perf_counter()
-    shutil.copyfile(path, folder / "copy")
-    ours, copy = published - started, time.perf_counter() - published
+    ours, _ = timed(publish, settings, [arrival.content_hash], indexes=False)
+    copy, _ = timed(shutil.copyfile, path, folder / "copy")
     gigabytes = path.stat().st_size / 1e9
     yield f"{ours:.2f} s at {gigabytes:.2f} GB, a plain copy {copy:.2f} s, ratio {ours / copy:.1f}"

@@ -1,13 +1,13 @@
 """A tick of the bucket sensor over 100,000 keys, of which only the last is new."""
 
 import os
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import dagster as dg
 import duckdb
 import polars as pl
 
+from benchmarks.measure import timed
 from pdf_assets import Settings, build_definitions
 from pdf_assets.catalog.publish import publish
 from pdf_assets.intake.bucket import bucket_sources
@@ -24,9 +24,7 @@ def tick_over_a_large_bucket(folder):
         bucket = Bucket(client)
         list(threads.map(lambda number: bucket.put(f"{number // 1000:03}/{number:06}.pdf", b""), range(KEYS)))
         settings = Settings(home=folder / "home", bucket=bucket.url(), s3_endpoint_url=bucket.endpoint)
-        started = time.perf_counter()
-        sources = list(bucket_sources(client, bucket.url(), settings))
-        listing = time.perf_counter() - started
+        listing, sources = timed(lambda: list(bucket_sources(client, bucket.url(), settings)))
         publish(settings)
         settings.catalog_path.chmod(0o644)
         with duckdb.connect(settings.catalog_path) as catalog:
@@ -43,8 +41,7 @@ def tick_over_a_large_bucket(folder):
             context = dg.build_sensor_context(
                 instance, result and result.cursor, definitions=definitions, resources=definitions.resources
             )
-            started = time.perf_counter()
-            result = definitions.resolve_sensor_def("watch_bucket").evaluate_tick(context)
-            ticks.append(time.perf_counter() - started)
+            seconds, result = timed(definitions.resolve_sensor_def("watch_bucket").evaluate_tick, context)
+            ticks.append(seconds)
     yield f"{len(sources):,} keys, found in tick {len(ticks)}, the longest {max(ticks):.1f} s"
     yield f"all ticks {sum(ticks):.1f} s, a bare listing {listing:.1f} s, ratio {sum(ticks) / listing:.2f}"

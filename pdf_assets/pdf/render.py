@@ -42,13 +42,13 @@ class Bitmap(NamedTuple):
         return Image.frombytes(mode, (self.width, self.height), self.pixels, "raw", mode, self.stride)
 
     def without_needless_colour(self) -> "Bitmap":
-        """The same pixels in one channel, if all are grey. Their PNG is then much smaller."""
+        """The same RGB pixels in one channel, if all are grey. Their PNG is then much smaller."""
         import numpy as np  # As with Pillow.
 
         rows = np.frombuffer(self.rows, np.uint8, self.height * self.stride).reshape(self.height, -1)
         # Each byte against the next, which is far faster than channel against channel.
         steps = np.bitwise_or.reduce(rows[:, 1:-1] ^ rows[:, 2:])
-        if self.channels == 1 or steps[0::3].any() or steps[1::3].any():
+        if steps[0::3].any() or steps[1::3].any():
             return self
         grey = bytearray(self.height * (self.width + 1) + 1)
         np.frombuffer(grey, np.uint8)[:-1].reshape(self.height, -1)[:] = rows[:, ::3]
