@@ -19,7 +19,7 @@ cluster: .venv/.dev ready
 
 # The system's packages are installed while Python's are, and while the linters run.
 test: | $(UV)
-	@$(MAKE) --no-print-directory -j 2 test-programs lint .tools/ftm/bin/ftm
+	@$(MAKE) --no-print-directory -j 2 test-programs lint .tools/ftm/bin/ftm .tools/old-duckdb/installed
 	@$(MAKE) --no-print-directory ready
 	@scripts/install-conda-package spacy-model-en_core_web_sm en_core_web_sm --no-deps
 	@$(BIN)/python -m pdf_assets.ocr.languages deu+rus || scripts/install-system-package test-languages
@@ -63,6 +63,12 @@ ready: .venv/.run
 	$(UV) venv --quiet --allow-existing .tools/ftm
 	$(UV) pip install --quiet --python .tools/ftm --compile-bytecode followthemoney==3.8.2 \
 		followthemoney-store==3.1.0 normality==2.6.1 rigour==0.10.0
+
+# A client such as users have, which must be able to open the catalogue.
+.tools/old-duckdb/installed: | $(UV)
+	$(UV) venv --quiet --allow-existing .tools/old-duckdb
+	$(UV) pip install --quiet --python .tools/old-duckdb 'duckdb==1.4.*'
+	@touch $@
 
 .tools/bin/uv:
 	python3 -m pip install --quiet --target .tools uv || { python3 -m venv .tools && .tools/bin/pip install --quiet uv; }

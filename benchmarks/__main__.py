@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import catalog, cluster, digital, long_documents, office, scale, scans, sensor, uploads
+from benchmarks import catalog, cluster, digital, long_documents, office, scale, scans, sensor, soak, uploads
 
 BENCHMARKS = {
     "ingest": digital.ingest,
@@ -20,10 +20,12 @@ BENCHMARKS = {
     "office": office.against_soffice,
     "uploads": uploads.spool,
     "cluster": cluster.two_workers,
+    "soak": soak.kills,
     "scale": scale.archive,
 }
 
-for name in sys.argv[1:] or BENCHMARKS:
-    with tempfile.TemporaryDirectory() as folder:
-        for line in BENCHMARKS[name](Path(folder)):
-            print(f"{name}: {line}", flush=True)
+if __name__ == "__main__":
+    for name in sys.argv[1:] or BENCHMARKS:
+        with tempfile.TemporaryDirectory() as folder:
+            for line in BENCHMARKS[name](Path(folder)):
+                print(f"{name}: {line}", flush=True)

@@ -4,14 +4,16 @@ x-ours: &ours
   build:
     context: ..
     dockerfile: deploy/Dockerfile
+  init: true  # Workers start programs, whose orphans something has to reap.
   restart: unless-stopped
   depends_on:
-    postgres:
-      condition: service_healthy
+    setup:
+      condition: service_completed_successfully
     redis:
       condition: service_started
   environment:
-    PDF_ASSETS_POSTGRES_URL: postgresql+psycopg2://postgres:${POSTGRES_PASSWORD:?}@postgres
+    PDF_ASSETS_POSTGRES_URL: postgresql+psycopg2://postgres@postgres
+    PGPASSWORD: ${POSTGRES_PASSWORD:?}  # Not in the URL, where some characters would need escaping.
     PDF_ASSETS_STORE_URL: ${PDF_ASSETS_STORE_URL:?s3://bucket/prefix, in a bucket that exists}
     PDF_ASSETS_S3_ENDPOINT_URL: ${PDF_ASSETS_S3_ENDPOINT_URL:-}
     PDF_ASSETS_BUCKET: ${PDF_ASSETS_BUCKET:-}
@@ -19,6 +21,7 @@ x-ours: &ours
     PDF_ASSETS_DOCUMENTS_PER_RUN: 100
     AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:?}
     AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:?}
+    AWS_DEFAULT_REGION: ${AWS_DEFAULT_REGION:-us-east-1}
     REDIS_URL: redis://redis
     DAGSTER_EVENT_BATCH_SIZE: 200
 
@@ -38,6 +41,13 @@ services:
     command: redis-server --appendonly yes
     volumes:
       - redis:/data
+  setup:  # Makes Dagster's tables once, before several processes would each try to.
+    <<: *ours
+    command: dagster instance info
+    restart: "no"
+    depends_on:
+      postgres:
+        condition: service_healthy
   worker: *ours
   daemon:
     <<: *ours

@@ -1,44 +1,51 @@
-"""The jobs that see to what is waiting on this side, for a sensor or the server to start."""
+"""Which jobs have pending work on this machine, for a sensor or the server to start."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Generic, TypeVar
 
 from pdf_assets.catalog import ledger
-from pdf_assets.fulltext.extractions import Extractions
+from pdf_assets.fulltext.extractions import Extraction, Extractions
 from pdf_assets.intake.spool import Spool
+from pdf_assets.intake.watched import source_key
 from pdf_assets.pipeline.plan import service_plan
 from pdf_assets.settings import Settings
+from pdf_assets.store.attempts import Attempts
+from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
-_MAX_WAIT_SECONDS = 3600
+T = TypeVar("T")
 
 
-class Duty(NamedTuple):
+@dataclass(frozen=True)
+class Duty(Generic[T]):
     job: str
-    waiting: Callable[[Settings], Sequence[object]]  # Equal as long as a run has got nowhere with it.
+    waiting: Callable[[Settings], Iterable[T]]
+    key: Callable[[T], object]  # Equal as long as a run has got nowhere with the item.
+
+    def due(self, settings: Settings) -> list[object]:
+        """The keys of up to a batch of items whose back-off is over."""
+        keys = filter(Attempts(settings, self.job).is_due, map(self.key, self.waiting(settings)))
+        return list(islice(keys, settings.batch_size))
+
+    def take(self, settings: Settings) -> list[T]:
+        """The batch for a run that is starting."""
+        return Attempts(settings, self.job).take(self.waiting(settings), self.key)
 
 
-def _spooled(settings: Settings) -> Sequence[object]:
-    if not (settings.spool or settings.spool_path.exists()):
-        return []
-    return [(source.uri, source.version) for source in Spool(settings).ready(settings.batch_size)]
+def _spooled(settings: Settings) -> Iterable[Source]:
+    return Spool(settings).ready() if settings.spool or settings.spool_path.exists() else ()
 
 
-def _extractions(settings: Settings) -> Sequence[object]:
-    if not Store(settings).exists:
-        return []
-    return [(extraction.name, extraction.started) for extraction in Extractions(settings).waiting()]
+def _extractions(settings: Settings) -> Iterable[Extraction]:
+    return Extractions(settings).waiting() if Store(settings).exists else ()
 
 
-def unserved(settings: Settings) -> list[str]:
+def _unserved(settings: Settings) -> Iterable[str]:
     return ledger.unserved(settings, service_plan(settings).selected)
 
 
-SPOOL = Duty("ingest_spool", _spooled)
-FULLTEXT = Duty("extract_fulltext", _extractions)
-SERVICES = Duty("call_services", unserved)
-
-
-def wait_seconds(settings: Settings, tries: int) -> float:
-    """Before the next run, when this many have left things just as they were."""
-    return float(min(settings.sensor_seconds * 2 ** min(tries, 12), _MAX_WAIT_SECONDS)) if tries else 0
+SPOOL = Duty("ingest_spool", _spooled, source_key)
+FULLTEXT = Duty("extract_fulltext", _extractions, lambda extraction: (extraction.name, extraction.started))
+SERVICES = Duty("call_services", _unserved, str)

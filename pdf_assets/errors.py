@@ -1,9 +1,12 @@
 """Errors whose message is written for the user: it gives the cause and, if there is one, the way out."""
 
 import errno
+import os
 from typing import Literal
 
-Trouble = Literal["empty", "locked", "damaged", "unsupported", "too_large", "timeout", "infected", "failed"]
+Trouble = Literal[
+    "empty", "locked", "damaged", "unsupported", "too_large", "timeout", "infected", "corrupt", "failed"
+]
 
 
 class UsageError(Exception):
@@ -28,6 +31,25 @@ class DocumentError(Exception):
         super().__init__(message)
         self.trouble: Trouble = trouble
         self.is_lasting = is_lasting
+
+
+class CorruptFileError(DocumentError):
+    """A file that a stage stored is no longer as it was written. Running that stage again mends it."""
+
+    WORDING = "is corrupt. Run `pdf-assets ingest` to make it again."
+
+    def __init__(self, location: str) -> None:
+        super().__init__(f"{location} {self.WORDING}", "corrupt", is_lasting=False)
+        self._location = location
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return CorruptFileError, (self._location,)
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """DuckDB, SQLite and tantivy each have an exception of their own, and tell only in its message."""
+    signs = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")
+    return any(sign in str(error) for sign in signs)
 
 
 def is_machine_fault(error: Exception) -> bool:

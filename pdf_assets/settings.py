@@ -13,6 +13,8 @@ from pydantic_settings import (
     TomlConfigSettingsSource,
 )
 
+from pdf_assets.machine import usable_cores, usable_memory_bytes
+
 MEGABYTE = 1 << 20
 _OCR_WORKER_BYTES = 1500 * MEGABYTE
 
@@ -29,9 +31,7 @@ def _without_question_mark(path: Path) -> Path:
 
 
 def _affordable_workers() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return max(1, min(cores, memory // _OCR_WORKER_BYTES))
+    return max(1, min(usable_cores(), usable_memory_bytes() // _OCR_WORKER_BYTES))
 
 
 class Settings(BaseSettings):
@@ -56,6 +56,7 @@ class Settings(BaseSettings):
         default=None, repr=False
     )
     bucket: S3Url | None = None
+    folder: AbsolutePath | None = None
     spool: AbsolutePath | None = None
     spool_failures: AbsolutePath | None = None
     spool_quiet_seconds: NonNegativeFloat = 10
@@ -97,7 +98,8 @@ class Settings(BaseSettings):
     wayback_keys: SecretStr | None = None
     wayback_url: WebUrl = "https://web.archive.org"
     wayback_sessions: PositiveInt = 12
-    wayback_captures_per_day: PositiveInt = 100_000
+    wayback_captures_per_minute: PositiveInt = 6
+    wayback_captures_per_day: PositiveInt = 30_000
 
     max_file_mb: PositiveFloat = 16_384
     max_pages: PositiveInt = 100_000

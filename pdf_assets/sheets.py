@@ -29,7 +29,7 @@ class Row(NamedTuple):
     number: int  # As a spreadsheet shows it.
     cells: Sequence[Cell]
     error: str | None = None
-    is_from_workbook: bool = False  # Its cells cannot have slipped into other columns.
+    sheet: str | None = None  # In a workbook, where cells cannot have slipped into other columns.
 
 
 def read_rows(path: Path, score: Callable[[Row], int]) -> list[Row]:
@@ -105,13 +105,15 @@ def _workbook_sheets(path: Path, data: bytes) -> list[Iterator[Row]]:
     except Exception as error:
         raise UsageError(f"{path} cannot be read as XLSX ({error}). Save it as XLSX or CSV.") from None
     return [
-        _sheet_rows(_filled(sheet), _filled(formulas[sheet.title]) if formulas else {})
+        _sheet_rows(sheet.title, _filled(sheet), _filled(formulas[sheet.title]) if formulas else {})
         for sheet in values.worksheets
         if sheet.sheet_state == "visible"
     ]
 
 
-def _sheet_rows(values: dict[tuple[int, int], Any], formulas: dict[tuple[int, int], Any]) -> Iterator[Row]:
+def _sheet_rows(
+    title: str, values: dict[tuple[int, int], Any], formulas: dict[tuple[int, int], Any]
+) -> Iterator[Row]:
     rows: dict[int, list[Cell]] = {}
     for (number, column), cell in sorted((formulas | values).items()):
         formula = (
@@ -121,7 +123,7 @@ def _sheet_rows(values: dict[tuple[int, int], Any], formulas: dict[tuple[int, in
         cells = rows.setdefault(number, [])
         cells += [Cell()] * (column - len(cells) - 1)
         cells.append(Cell(_shown(cell) if (number, column) in values else "", link.strip()))
-    return (Row(number, cells, is_from_workbook=True) for number, cells in rows.items())
+    return (Row(number, cells, sheet=title) for number, cells in rows.items())
 
 
 def _has_link_formulas(archive: zipfile.ZipFile) -> bool:

@@ -142,7 +142,9 @@ class Project:
         """The whole catalogue, but for timings."""
         names = (name for name in TABLES if "." not in name)
         return {
-            name: self.sql(f"SELECT COLUMNS(lambda c: c != 'seconds') FROM {name} ORDER BY ALL")
+            name: self.sql(
+                f"SELECT COLUMNS(lambda c: c NOT IN ('seconds', 'first_seen_at')) FROM {name} ORDER BY ALL"
+            )
             for name in names
         }
 

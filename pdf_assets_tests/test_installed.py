@@ -1,9 +1,10 @@
-"""The built wheel, in an environment of its own and an empty folder, following `docs/ci.md`."""
+"""The built wheel, installed without constraints and run in an empty folder, following `docs/ci.md`."""
 
 import re
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -23,10 +24,20 @@ def installed(project, tmp_path_factory):
     uv("build", "--wheel", "--out-dir", folder, ROOT)
     uv("venv", "--python", sys.executable, "venv")
     [wheel] = folder.glob("*.whl")
-    shutil.copy(ROOT / "constraints.txt", folder)
-    uv("pip", "install", "--python", "venv", "--compile-bytecode", "--constraints", "constraints.txt", wheel)
+    uv("pip", "install", "--python", "venv", "--compile-bytecode", wheel)
     project.bin = folder / "venv" / "bin"
     return project
+
+
+def test_every_dependency_has_a_lower_bound():
+    config = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    project = config["project"]
+    groups = [
+        project["dependencies"],
+        *project["optional-dependencies"].values(),
+        *config["dependency-groups"].values(),
+    ]
+    assert [item for group in groups for item in group if isinstance(item, str) and ">=" not in item] == []
 
 
 def test_the_ci_recipe(installed):

@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 
 from pdf_assets.catalog.connection import Connection
+from pdf_assets.catalog.coverage import IN_SCOPE, Scope
 from pdf_assets.catalog.queries import Record, records
-from pdf_assets.entitlement import EVERYTHING, IS_VISIBLE, Entitlement
+from pdf_assets.filenames import place_name
 
 # A stage that failed only for want of another repeats that one's error, so equal errors are given once.
 _INPUTS = f"""
-    WITH chosen AS (FROM sources WHERE ($collection IS NULL OR collection = $collection) AND {IS_VISIBLE}),
+    WITH chosen AS (FROM sources WHERE {IN_SCOPE}),
     outcomes AS (
         SELECT content_hash, string_agg(DISTINCT error, ' ' ORDER BY error) AS error,
                bit_or(1::BIGINT << list_position($stages, stage)) FILTER (status != 'deferred') AS made
         FROM stage_results WHERE list_contains($stages, stage) GROUP BY ALL
     ),
     inputs AS (
-        SELECT s.*, d.status AS document_status, coalesce(s.error, o.error) AS cause,
+        SELECT s.*, d.status AS document_status,
+            coalesce(if(d.status = 'lost', d.error, NULL), s.error, o.error) AS cause,
             coalesce(o.made, 0) AS made,
             CASE WHEN cause IS NOT NULL THEN 'failed'
                  WHEN bit_count(coalesce(o.made, 0)) < len($stages) THEN 'pending'
@@ -29,17 +31,11 @@ _INPUTS = f"""
 
 
 class Accounts:
-    """Of one collection, or of everything. A document is done when it has been through `stages`."""
+    """A document is done when it has been through `stages`."""
 
-    def __init__(
-        self,
-        catalog: Connection,
-        stages: Sequence[str],
-        collection: str | None = None,
-        entitlement: Entitlement = EVERYTHING,
-    ) -> None:
+    def __init__(self, catalog: Connection, stages: Sequence[str], scope: Scope) -> None:
         self._catalog = catalog
-        self._parameters = {"stages": list(stages), "collection": collection, **entitlement.parameters}
+        self._parameters = {"stages": list(stages), **scope.parameters}
 
     def inputs(self) -> list[Record]:
         return self._ask("""
@@ -48,20 +44,24 @@ class Accounts:
                     [stage FOR stage IN $stages IF made & (1::BIGINT << list_position($stages, stage)) = 0],
                     ', '
                 ) || '.', cause) AS cause,
-                uri, collection, record_number, title, manifest, manifest_row, content_hash
+                uri, collection, record_number, title, manifest, manifest_row, content_hash, is_current
             FROM inputs ORDER BY manifest, manifest_row, uri, collection, content_hash
         """)
 
     def failures(self) -> list[Record]:
-        """A line for each refused input, and for each document with trouble."""
-        return self._ask("""
-            SELECT name || coalesce(' (row ' || manifest_row || ')', '') AS name, 'refused' AS status,
-                   error, content_hash FROM inputs WHERE content_hash IS NULL
-            UNION ALL
-            SELECT DISTINCT d.name, if(d.status = 'ok', 'partial', d.status), cause, content_hash
-            FROM inputs JOIN documents d USING (content_hash) WHERE state = 'failed'
-            ORDER BY ALL
+        """A row for each input that was refused, or whose document has trouble."""
+        rows = self._ask("""
+            SELECT i.name || if(i.content_hash IS NULL AND manifest_row > 0,
+                                ' (row ' || manifest_row || ')', '') AS name,
+                   if(document_status = 'ok', 'partial', coalesce(document_status, 'refused')) AS status,
+                   cause AS error, i.content_hash, uri, path, coalesce(c.name, parent_hash) AS container,
+                   manifest_row, bool_or(is_current) AS is_current
+            FROM inputs i LEFT JOIN documents c ON c.content_hash = parent_hash WHERE state = 'failed'
+            GROUP BY ALL ORDER BY ALL
         """)
+        for row in rows:
+            row["path"] = place_name(*map(row.pop, ("uri", "path", "container", "manifest_row")))
+        return rows
 
     def counts(self, min_confidence: float) -> list[Record]:
         """How many inputs, documents, stage results and pages there are of each status."""
@@ -74,6 +74,8 @@ class Accounts:
             SELECT kind, status, count FROM (
                 SELECT 1 AS place, 'inputs' AS kind, state AS status, count(*) AS count
                     FROM inputs GROUP BY ALL
+                UNION ALL SELECT 1, 'old inputs', 'superseded', count(*) FROM inputs WHERE NOT is_current
+                    HAVING count(*) > 0
                 UNION ALL SELECT 2, 'documents', status, count(*)
                     FROM documents SEMI JOIN chosen USING (content_hash) GROUP BY ALL
                 UNION ALL SELECT 3, 'pages', if(text_source = 'none', 'without text', 'from ' || text_source),

@@ -1,32 +1,58 @@
 """Open a catalogue file, without letting DuckDB download anything."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
 
-from pdf_assets.errors import UsageError
+from pdf_assets.errors import RunError, UsageError, is_disk_full
 
 Connection = duckdb.DuckDBPyConnection
 
-# A checkpoint rewrites whole groups in memory. At DuckDB's 122,880 rows, one of pages takes a gigabyte.
-_GROUP_ROWS = 8192
+_WRITING = (
+    "RECOVERY_MODE no_wal_writes",  # Only drafts are written, and one that is cut short is thrown away.
+    "ROW_GROUP_SIZE 8192",  # A checkpoint rewrites whole groups in memory: a gigabyte at DuckDB's default.
+    "STORAGE_VERSION 'v1.2.0'",  # Users open it with their own, often older, DuckDB.
+)
 
 
-def connect(path: Path, *, read_only: bool = True) -> Connection:
-    """A connection to the file as it is now.
+class CatalogError(RunError):
+    """The catalogue cannot be read, or a copy of it changed. Building it anew from the store mends that."""
+
+
+@contextmanager
+def connect(path: Path, *, read_only: bool = True) -> Iterator[Connection]:
+    """Yield a connection to the file as it is now. DuckDB's errors leave the block as ours.
 
     Attaching it to a private database escapes DuckDB's cache of open files, which would keep serving
     the catalogue that another connection of this process opened before the last publication.
     """
     if read_only and not path.exists():
         raise UsageError(f"There is no catalogue at {path}. Run `pdf-assets ingest`, or set PDF_ASSETS_HOME.")
-    connection = duckdb.connect(
-        config={"autoinstall_known_extensions": False, "temp_directory": f"{path}.tmp"}
-    )
-    # Only drafts are written, and one that is cut short is thrown away, so a log would serve nothing.
-    mode = "READ_ONLY true" if read_only else f"RECOVERY_MODE no_wal_writes, ROW_GROUP_SIZE {_GROUP_ROWS}"
-    connection.execute(f"ATTACH {quoted(path)} AS catalog (TYPE duckdb, {mode}); USE catalog")
-    return connection
+    config = {"autoinstall_known_extensions": "false", "temp_directory": f"{path}.tmp"}
+    mode = "READ_ONLY true" if read_only else ", ".join(_WRITING)
+    try:
+        with duckdb.connect(config={**config}) as connection:
+            connection.execute(f"ATTACH {quoted(path)} AS catalog (TYPE duckdb, {mode}); USE catalog")
+            yield connection
+    except duckdb.Error as error:
+        cause = str(error).strip().splitlines()[0].rstrip(".")
+        if is_disk_full(error):
+            raise RunError(
+                f"The disk is full ({cause}). Free some space, then run the same command."
+            ) from None
+        if not read_only:
+            raise CatalogError(f"The catalogue could not be written ({cause}).") from None
+        raise CatalogError(f"{path} cannot be read ({cause}). Run `pdf-assets rebuild`.") from None
+
+
+def check_catalog(path: Path) -> None:
+    """Read every value, so that DuckDB checks each block. Raises `CatalogError`."""
+    with connect(path) as catalog:
+        tables = "SELECT schema_name, table_name FROM duckdb_tables() WHERE database_name = 'catalog'"
+        for schema, table in catalog.execute(tables).fetchall():
+            catalog.execute(f'SELECT max(hash(COLUMNS(*))) FROM "{schema}"."{table}"').fetchall()
 
 
 def quoted(path: Path) -> str:

@@ -1,43 +1,46 @@
-"""Which places have been read already, so that what has not changed there is not fetched or hashed again.
-
-It is only a shortcut: without it, everything is read and found to be a duplicate.
-"""
+"""Which places have been read already, so that what has not changed there is not fetched or hashed again."""
 
 from collections.abc import Collection
 from typing import Any
 
-import duckdb
-
 from pdf_assets.catalog.connection import connect
+from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.sharing import pull
-from pdf_assets.errors import UsageError
 from pdf_assets.settings import Settings
+from pdf_assets.store.store import Store
 
 
 def held(settings: Settings) -> dict[str, str]:
-    """The content hash for each sighting."""
+    """The content hash for each sighting. It writes nothing, and reads a catalogue of any format."""
+    if not _has_catalog(settings):
+        return {}
     query = "SELECT sighting, content_hash FROM internal.sightings WHERE content_hash IS NOT NULL"
-    return dict(_ask(settings, query))
+    with connect(settings.catalog_path) as catalog:
+        return dict(catalog.execute(query).fetchall())
 
 
 def settled(settings: Settings, stages: Collection[str]) -> set[str]:
-    """The sightings that were refused for good, or whose documents have all been through these stages."""
+    """The current sightings that were refused for good, or whose documents have been through these stages."""
     query = """
         WITH RECURSIVE unsettled (content_hash) AS (
-            SELECT content_hash FROM documents WHERE content_hash NOT IN (
+            SELECT content_hash FROM documents WHERE status != 'lost' AND content_hash NOT IN (
                 SELECT content_hash FROM stage_results
                 WHERE list_contains($1, stage) AND status != 'deferred' AND is_lasting IS NOT false
                 GROUP BY ALL HAVING count(*) = len($1)
             )
             UNION SELECT parent_hash FROM sources JOIN unsettled USING (content_hash)
         )
-        SELECT sighting FROM internal.sightings ANTI JOIN unsettled USING (content_hash)
+        SELECT sighting FROM internal.sightings ANTI JOIN unsettled USING (content_hash) WHERE is_current
     """
-    return {sighting for (sighting,) in _ask(settings, query, list(stages))}
+    return {sighting for (sighting,) in ask(settings, query, list(stages))}
 
 
 def unserved(settings: Settings, stages: Collection[str]) -> list[str]:
     """The processed documents that lack one of these stages, and then those where one may yet succeed."""
+    if not stages:
+        return []
+    if not _has_catalog(settings):
+        return sorted(Store(settings).content_hashes())  # Any of them may. The run publishes a catalogue.
     query = """
         SELECT content_hash FROM stage_results GROUP BY content_hash
         HAVING NOT bool_or(status = 'deferred' AND NOT list_contains($1, stage))
@@ -45,13 +48,16 @@ def unserved(settings: Settings, stages: Collection[str]) -> list[str]:
                < len($1)
         ORDER BY count(*) FILTER (list_contains($1, stage)), content_hash
     """
-    return [content_hash for (content_hash,) in _ask(settings, query, list(stages))] if stages else []
+    return [content_hash for (content_hash,) in ask(settings, query, list(stages))]
 
 
-def _ask(settings: Settings, query: str, *parameters: object) -> list[Any]:
-    pull(settings)
-    try:
-        with connect(settings.catalog_path) as catalog:
-            return catalog.execute(query, parameters).fetchall()
-    except (UsageError, duckdb.Error):
+def ask(settings: Settings, query: str, *parameters: object) -> list[Any]:
+    """No rows while there is no catalogue. One that cannot be read raises `CatalogError`."""
+    if not _has_catalog(settings):
         return []
+    with open_catalog(settings) as catalog:
+        return catalog.execute(query, parameters).fetchall()
+
+
+def _has_catalog(settings: Settings) -> bool:
+    return pull(settings) and settings.catalog_path.exists()

@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-import duckdb
-
-from pdf_assets.catalog.connection import Connection, connect
-from pdf_assets.errors import UsageError
+from pdf_assets.catalog.connection import CatalogError, Connection, connect
+from pdf_assets.errors import CorruptFileError, UsageError
 
 Record = dict[str, Any]
 
@@ -28,8 +26,21 @@ def known_names(path: Path) -> dict[str, str]:
     try:
         with connect(path) as catalog:
             return dict(catalog.execute("SELECT content_hash, name FROM documents").fetchall())
-    except (UsageError, duckdb.Error):
+    except (UsageError, CatalogError):
         return {}
+
+
+def store_damage(catalog: Connection) -> list[str]:
+    """A line for each document that is lost, or in whose folder a corrupt file has been met."""
+    query = """
+        SELECT name, content_hash, cause FROM documents JOIN (
+            SELECT content_hash, error AS cause FROM documents WHERE status = 'lost'
+            UNION SELECT content_hash, error FROM sources WHERE len(audience) = 0
+            UNION SELECT content_hash, error FROM stage_results WHERE contains(error, ?)
+        ) USING (content_hash) ORDER BY ALL
+    """
+    rows = catalog.execute(query, [CorruptFileError.WORDING]).fetchall()
+    return [f"{name} ({content_hash[:12]}): {cause}" for name, content_hash, cause in rows]
 
 
 def require_collection(catalog: Connection, collection: str | None) -> None:
@@ -49,19 +60,25 @@ def failed_documents(catalog: Connection, collection: str | None) -> list[str]:
     return [row["content_hash"] for row in records(catalog, query, collection)]
 
 
-def find_document(catalog: Connection, wanted: str, uri: str) -> Record:
-    """The one document with this source, file name, record number or start of a content hash."""
+def find_document(catalog: Connection, wanted: str, uri: str, *, prefers_current: bool = True) -> Record:
+    """The one document with this source, file name, record number or start of a content hash.
+
+    With `prefers_current`, superseded documents count only if no current one matches.
+    """
     if not wanted:
         raise UsageError("The document's name is empty.")
     searches = [
-        ("SELECT content_hash FROM sources WHERE uri = ?", uri),
-        ("SELECT content_hash FROM sources WHERE nfc_normalize(name) = nfc_normalize(?)", wanted),
-        ("SELECT content_hash FROM sources WHERE record_number = ?", wanted),
-        ("SELECT content_hash FROM documents WHERE starts_with(content_hash, lower(?))", wanted),
+        ("uri = ?", uri),
+        ("nfc_normalize(name) = nfc_normalize(?)", wanted),
+        ("record_number = ?", wanted),
+        ("starts_with(content_hash, lower(?))", wanted),
     ]
-    for search, value in searches:
+    for condition, value in searches:
+        matches = f"SELECT content_hash FROM sources WHERE {condition} AND content_hash IS NOT NULL"
+        if prefers_current and "content_hash" not in condition:
+            matches += " QUALIFY is_current = bool_or(is_current) OVER ()"
         found = records(
-            catalog, f"FROM documents WHERE content_hash IN ({search}) ORDER BY 1 LIMIT 10", value
+            catalog, f"FROM documents WHERE content_hash IN ({matches}) ORDER BY 1 LIMIT 10", value
         )
         if len(found) > 1:
             hashes = ", ".join(document["content_hash"][:12] for document in found)

@@ -1,7 +1,7 @@
 """The catalogue's rows for one folder of the store."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import repeat
@@ -15,7 +15,9 @@ from pdf_assets.stages.dates import Dates
 from pdf_assets.stages.mentions import Mentions
 from pdf_assets.stages.names import Names
 from pdf_assets.stages.raw_pdf import RawPdf, page_count
-from pdf_assets.store.document import Document
+from pdf_assets.store.document import ORIGINAL_RECORD, Document
+from pdf_assets.store.folder import Folder, distinct_sources
+from pdf_assets.store.lost import Loss
 from pdf_assets.store.message import MESSAGE_FILE, Message
 from pdf_assets.store.records import Results, Source
 
@@ -24,9 +26,10 @@ Row = dict[str, Any]
 
 def document_rows(document: Document) -> Iterator[tuple[str, Row]]:
     """Pairs of table and row, without the content hash."""
-    results, sources = document.results(), document.sources()
-    yield "documents", document_row(document, results, sources)
-    yield from source_rows(sources)
+    results, records = document.results(), document.source_records()
+    row = document_row(document, results, distinct_sources(records.values()))
+    yield "documents", row
+    yield from source_rows(document, records, row["name"])
     for stage, result in results.items():
         row = {"stage": stage, "is_lasting": result.is_lasting if result.error else None}
         yield "stage_results", row | result.model_dump(include={"status", "error", "seconds"})
@@ -40,20 +43,44 @@ def document_rows(document: Document) -> Iterator[tuple[str, Row]]:
         yield from (("mentions", mention | {"page": page.page}) for mention in line["mentions"])
     for date in date_rows(document, results):
         yield "dates", date
-    if Names.name in results and results[Names.name].has_output:
-        yield from (("mentions", json.loads(line)) for line in Names.output.lines(document))
-    if ArchivedLinks.name in results and results[ArchivedLinks.name].files:
-        yield from (("archived_links", json.loads(line)) for line in ArchivedLinks.output.lines(document))
+    yield from (("mentions", json.loads(line)) for line in Names.output.lines(document, results))
+    yield from (
+        ("archived_links", json.loads(line)) for line in ArchivedLinks.output.lines(document, results)
+    )
     if message := message_of(document, results):
         yield "messages", _message_row(message, document.content_hash)
 
 
-def source_rows(sources: Sequence[Source]) -> Iterator[tuple[str, Row]]:
-    for source in sources:
+def loss_rows(document: Document, loss: Loss) -> Iterator[tuple[str, Row]]:
+    is_member = loss.sources and all(source.parent_hash for source in loss.sources)
+    way_back = "its container with --force" if is_member else "it again"
+    error = (
+        f"It is gone from the store, or {document.location(ORIGINAL_RECORD)} is corrupt. "
+        f"Ingest {way_back}, or accept the loss with `pdf-assets verify --acknowledge`."
+    )
+    yield "documents", {"name": loss.name, "status": "lost", "error": error}
+    # Without versions, so that a sensor fetches it again.
+    records = {source.id: source.model_copy(update={"version": None}) for source in loss.sources}
+    yield from source_rows(document, records, loss.name)
+
+
+def source_rows(
+    folder: Folder, records: Mapping[str, Source | None], document_name: str | None = None
+) -> Iterator[tuple[str, Row]]:
+    """A record that is corrupt, or a document's that is missing, gets a row that says so to the operator."""
+    for source in distinct_sources(records.values()):
+        seen_at = source.first_seen_at and source.first_seen_at.replace(tzinfo=None)
         metadata = json.dumps(source.metadata, ensure_ascii=False) if source.metadata else None
-        yield "sources", source.model_dump() | {"metadata": metadata}
-        if source.sighting:
-            yield "internal.sightings", {"sighting": source.sighting}
+        row = {"metadata": metadata, "first_seen_at": seen_at, "audience": source.audience}
+        yield "sources", source.model_dump() | row
+        # Older stores have these refusals with a version, although they say nothing of the object.
+        if source.sighting and not (source.error or "").startswith(("S3 refused", "S3 cannot be asked")):
+            yield "internal.sightings", {"sighting": source.sighting, "is_current": source.is_current}
+    unknown = {file: "corrupt" for file, source in records.items() if not source}
+    for file, problem in (unknown or ({"": "missing"} if document_name and not records else {})).items():
+        error = f"The record of where it was found is {problem}. Ingest the file again."
+        row = {"name": document_name or file, "uri": folder.location(file), "error": error}
+        yield "sources", row | {"is_current": True, "audience": []}
 
 
 def document_row(document: Document, results: Results, sources: Sequence[Source]) -> Row:
@@ -78,20 +105,20 @@ def document_row(document: Document, results: Results, sources: Sequence[Source]
 
 
 def date_rows(document: Document, results: Results) -> Iterator[Row]:
-    if Dates.name in results and results[Dates.name].has_output:
-        yield from map(json.loads, Dates.output.lines(document))
+    return map(json.loads, Dates.output.lines(document, results))
 
 
 def mentions_by_page(document: Document, results: Results) -> Iterator[Row]:
     """One for each page in turn. It never runs out, so that pages can be paired with it in any case."""
-    if Mentions.name in results and results[Mentions.name].has_output:
-        yield from map(json.loads, Mentions.output.lines(document))
+    yield from map(json.loads, Mentions.output.lines(document, results))
     yield from repeat({"language": None, "mentions": ()})
 
 
 def message_of(document: Document, results: Results) -> Message | None:
-    is_mail = RawPdf.name in results and MESSAGE_FILE in results[RawPdf.name].files
-    return Message.model_validate_json(document.read(MESSAGE_FILE)) if is_mail else None
+    if RawPdf.name not in results or MESSAGE_FILE not in results[RawPdf.name].files:
+        return None
+    with document.open_checked(MESSAGE_FILE, results) as file:
+        return Message.model_validate_json(file.read())
 
 
 def _message_row(message: Message, content_hash: str) -> Row:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 TABLES: dict[str, dict[str, str]] = {
     "documents": {
@@ -38,6 +38,9 @@ TABLES: dict[str, dict[str, str]] = {
         "manifest": "VARCHAR",
         "manifest_row": "INTEGER",
         "error": "VARCHAR",
+        "first_seen_at": "TIMESTAMP",
+        "is_current": "BOOLEAN",
+        "audience": "VARCHAR[]",
     },
     "stage_results": {
         "content_hash": "VARCHAR",
@@ -97,7 +100,7 @@ TABLES: dict[str, dict[str, str]] = {
         "error": "VARCHAR",
     },
     # What `Source.sighting` says of each source. Not for users.
-    "internal.sightings": {"content_hash": "VARCHAR", "sighting": "VARCHAR"},
+    "internal.sightings": {"content_hash": "VARCHAR", "sighting": "VARCHAR", "is_current": "BOOLEAN"},
     # The state of each store folder that the rows above reflect. Not for users.
     "internal.revisions": {"content_hash": "VARCHAR", "revision": "VARCHAR"},
 }

@@ -1,11 +1,15 @@
-"""Open the search index. DuckDB is loaded only if the index has fallen behind the catalogue."""
+"""Open the search index, and count what it cannot see. The publisher loads only if the index is behind."""
 
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from pdf_assets.catalog.connection import connect
+from pdf_assets.catalog.coverage import Coverage, Scope, coverage
 from pdf_assets.catalog.sharing import pull
+from pdf_assets.entitlement import EVERYTHING, Entitlement
 from pdf_assets.search.finder import Finder
+from pdf_assets.search.request import Options
 from pdf_assets.search.schema import STATE_FILE, state_of
 from pdf_assets.settings import Settings
 
@@ -17,9 +21,21 @@ def open_finder(settings: Settings) -> Finder:
             return _finder(settings.index_path, state)
     from pdf_assets.catalog.publish import open_catalog, publish_index
 
-    open_catalog(settings).close()
-    publish_index(settings)
+    with open_catalog(settings):
+        publish_index(settings)
     return Finder(settings.index_path)
+
+
+def search_coverage(settings: Settings, options: Options, entitlement: Entitlement = EVERYTHING) -> Coverage:
+    """Call it after `open_finder`. An unread page has no dates or language, so those filters leave it in."""
+    scope, path = Scope(options.collection or None, options.current, entitlement), settings.catalog_path
+    return _coverage(path, state_of(path), scope, tuple(options.stages))
+
+
+@lru_cache(maxsize=256)
+def _coverage(path: Path, _state: str, scope: Scope, stages: tuple[str, ...]) -> Coverage:
+    with connect(path) as catalog:
+        return coverage(catalog, scope, stages)
 
 
 @lru_cache(maxsize=1)

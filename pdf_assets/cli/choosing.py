@@ -17,7 +17,7 @@ from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store, is_content_hash
 
 
-def named_hashes(settings: Settings, names: Sequence[str]) -> list[str]:
+def named_hashes(settings: Settings, names: Sequence[str], *, prefers_current: bool = True) -> list[str]:
     """Each is a path, a URL, a file name or the start of a hash. A whole hash needs no catalogue."""
     store, hashes = Store(settings), []
     for name in names:
@@ -26,16 +26,18 @@ def named_hashes(settings: Settings, names: Sequence[str]) -> list[str]:
             continue
         uri = name if is_url(name) else Path(os.path.abspath(name)).as_uri()
         with open_catalog(settings) as catalog:
-            hashes.append(find_document(catalog, printable(name), uri)["content_hash"])
+            found = find_document(catalog, printable(name), uri, prefers_current=prefers_current)
+        hashes.append(found["content_hash"])
     return hashes
 
 
 def listed_hashes(settings: Settings, file: IO[str]) -> list[str]:
-    """The last hash of each line, which is where `status` puts it."""
+    """The last hash of each line that stands alone, as in `status`'s column; else the last in a path."""
     store, hashes = Store(settings), []
     # Without its zero bytes, the UTF-16 that PowerShell writes is as good as ASCII for this.
     for number, line in enumerate(file.read().replace("\0", "").lower().splitlines(), start=1):
-        if found := re.findall(r"(?<![0-9a-f])[0-9a-f]{40}(?![0-9a-f])", line):
+        alone = re.findall(r"""(?<![^\s,;"'])[0-9a-f]{40}(?![^\s,;"'])""", line)
+        if found := alone or re.findall(r"(?<![0-9a-f])[0-9a-f]{40}(?![0-9a-f])", line):
             if not store.document(found[-1]).is_archived:
                 raise UsageError(f"{file.name}, line {number}: {found[-1]} is not in {store.root}.")
             hashes.append(found[-1])
@@ -51,7 +53,9 @@ def failed_inputs(settings: Settings, collection: str | None) -> tuple[list[Sour
     with open_catalog(settings) as catalog:
         hashes = failed_documents(catalog, collection)
     refused = (
-        s for s in Store(settings).refused.sources() if s.can_retry and collection in (None, s.collection)
+        source
+        for source in Store(settings).refused.sources()
+        if source.can_retry and source.is_current and collection in (None, source.collection)
     )
     return [_afresh(source) for source in refused], hashes
 

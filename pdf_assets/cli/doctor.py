@@ -10,6 +10,7 @@ from pathlib import Path
 
 import click
 
+from pdf_assets.catalog.connection import check_catalog
 from pdf_assets.catalog.queries import row_counts
 from pdf_assets.cli.options import load_settings
 from pdf_assets.cli.output import say
@@ -60,6 +61,10 @@ def _home(settings: Settings) -> str:
 
 def _store(settings: Settings) -> str:
     store = Store(settings)
+    if lost := store.lost.names():
+        raise RunError(f"{len(lost):,} documents are gone from {store.root}. Run `pdf-assets verify`.")
+    if store.forgetting.names():
+        raise RunError("A `pdf-assets forget` has not finished. If it was interrupted, run it again.")
     return store.root if store.exists else f"{store.root} is not made yet"
 
 
@@ -93,6 +98,7 @@ def _workers(settings: Settings) -> str:
 def _catalog(settings: Settings) -> str:
     if not settings.catalog_path.exists():
         return "none yet; `pdf-assets ingest` makes it"
+    check_catalog(settings.catalog_path)
     return ", ".join(f"{count:,} {table}" for table, count in row_counts(settings.catalog_path).items())
 
 

@@ -3,14 +3,20 @@
 import json
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import wraps
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import click
 
-from pdf_assets.cli.options import collection_option, load_settings
-from pdf_assets.cli.output import say, say_some
+from pdf_assets.catalog.coverage import Scope, coverage, superseded_count
+from pdf_assets.catalog.publish import open_catalog
+from pdf_assets.cli.options import collection_option, current_option, load_settings
+from pdf_assets.cli.output import SOME_FAILED, say, say_some
 from pdf_assets.cli.progress import ProgressBar
+from pdf_assets.entitlement import Entitlement
 from pdf_assets.errors import DocumentError
 from pdf_assets.export import files, tables
 from pdf_assets.export.apario import AparioExport
@@ -20,8 +26,31 @@ from pdf_assets.export.ftm import FtmExport
 from pdf_assets.export.items import Item, list_items
 from pdf_assets.settings import Settings
 
-_SOME_FAILED = 3
 _destination = click.argument("dest", type=click.Path(file_okay=False, path_type=Path))
+
+
+def _scoped(write: Callable[..., int]) -> Callable[..., None]:
+    """Give an export the settings and its scope, and afterwards say what in that scope it could not hold.
+
+    The export returns its exit code.
+    """
+
+    @collection_option
+    @current_option
+    @wraps(write)
+    def command(collection: str | None, current: bool, **arguments: Any) -> None:
+        settings, scope = load_settings(), Scope(collection, current)
+        code = write(settings, scope, **arguments)
+        with open_catalog(settings) as catalog:
+            gaps = coverage(catalog, scope).gaps
+            superseded = superseded_count(catalog, scope)
+        if gaps:
+            say(f"Missing from the export: {gaps}. See `pdf-assets status`.", err=True)
+        if superseded:
+            say(f"{superseded:,} of the documents are superseded. --current leaves them out.", err=True)
+        sys.exit(code)
+
+    return command
 
 
 @click.group()
@@ -31,40 +60,40 @@ def export() -> None:
 
 @export.command()
 @_destination
-@collection_option
-def text(dest: Path, collection: str | None) -> None:
+@_scoped
+def text(settings: Settings, scope: Scope, dest: Path) -> int:
     """A text file for each document, with a form feed after each page."""
-    items, destination = list_items(load_settings(), collection), Destination(dest)
-    _write_each(items, destination.folder, files.TextExport(items, destination).write)
+    items, destination = list_items(settings, scope), Destination(dest)
+    return _write_each(items, destination.folder, files.TextExport(items, destination).write)
 
 
 @export.command()
 @_destination
-@collection_option
-def pdf(dest: Path, collection: str | None) -> None:
+@_scoped
+def pdf(settings: Settings, scope: Scope, dest: Path) -> int:
     """Searchable PDFs under their original names."""
-    items, destination = list_items(load_settings(), collection), Destination(dest)
-    _write_each(items, destination.folder, files.PdfExport(items, destination).write)
+    items, destination = list_items(settings, scope), Destination(dest)
+    return _write_each(items, destination.folder, files.PdfExport(items, destination).write)
 
 
 @export.command()
 @_destination
-@collection_option
-def parquet(dest: Path, collection: str | None) -> None:
+@_scoped
+def parquet(settings: Settings, scope: Scope, dest: Path) -> int:
     """A Parquet file for each table of the catalogue."""
-    names = tables.write_parquet(load_settings(), collection, Destination(dest))
+    names = tables.write_parquet(settings, scope, Destination(dest))
     say(f"Wrote {', '.join(names)} to {dest}.")
+    return 0
 
 
 @export.command()
 @_destination
-@collection_option
-def apario(dest: Path, collection: str | None) -> None:
+@_scoped
+def apario(settings: Settings, scope: Scope, dest: Path) -> int:
     """Apario's directory of pages, pictures and JSON records. Missing renditions are made first."""
-    settings = load_settings()
-    items, destination = list_items(settings, collection), Destination(dest)
-    _make_renditions(settings, items)
-    _write_each(items, destination.folder, AparioExport(destination).write)
+    _make_renditions(settings, list_items(settings, scope))
+    items, destination = list_items(settings, scope), Destination(dest)
+    return _write_each(items, destination.folder, AparioExport(destination, settings).write)
 
 
 @export.command()
@@ -72,35 +101,44 @@ def apario(dest: Path, collection: str | None) -> None:
 @click.option("--dataset", required=True, help="The name from which ids are made: Aleph's foreign id.")
 @click.option("--fragments", is_flag=True, help="Several lines an entity, each with its fragment and origin.")
 @click.option("--namespace", help="Sign the ids with this.")
-@collection_option
+@_scoped
 def ftm(
-    dest: Path | None, dataset: str, fragments: bool, namespace: str | None, collection: str | None
-) -> None:
+    settings: Settings, scope: Scope, dest: Path | None, dataset: str, fragments: bool, namespace: str | None
+) -> int:
     """FollowTheMoney entities, a line each: on standard output, or in DEST beside an archive of the files."""
-    items = list_items(load_settings(), collection, containers=True)
+    items = list_items(settings, scope, containers=True)
     entities = FtmExport(items, dataset, namespace=namespace, fragments=fragments)
-    destination = Destination(dest) if dest else None
-    of_documents = (entity for item in items for entity in entities.of_document(item, destination))
+    destination, left_out = Destination(dest) if dest else None, []
+
+    def of_document(item: Item) -> list[dict[str, Any]]:
+        try:
+            return list(entities.of_document(item, destination))
+        except (DocumentError, FileNotFoundError) as error:
+            left_out.append(f"{item.name}: {error}")
+            return []
+
+    of_documents = chain.from_iterable(map(of_document, items))
     lines = (json.dumps(entity) + "\n" for entity in chain(of_documents, entities.shared()))
-    if not destination:
+    if destination:
+        with destination.staging("entities.ftm.json") as draft, draft.open("w") as file:
+            file.writelines(lines)
+        say(f"Exported {len(items) - len(left_out):,} documents to {destination.folder}.")
+    else:
         sys.stdout.writelines(lines)
-        return
-    with destination.staging("entities.ftm.json") as draft, draft.open("w") as file:
-        file.writelines(lines)
-    say(f"Exported {len(items):,} documents to {destination.folder}.")
+    say_some(left_out, err=True)
+    return SOME_FAILED if left_out else 0
 
 
 @export.command()
 @click.argument("dest")
-@collection_option
-def blobproc(dest: str, collection: str | None) -> None:
+@_scoped
+def blobproc(settings: Settings, scope: Scope, dest: str) -> int:
     """blobproc's text, thumbnails and TEI, as far as they are missing. Owned documents are left out.
 
     DEST is a folder, s3://bucket/prefix, or just s3:// for the buckets sandcrawler and thumbnail.
     """
-    settings = load_settings()
-    items = [item for item in list_items(settings, collection) if not all(s["owner"] for s in item.sources)]
-    _write_each(items, dest, BlobprocExport(dest, settings).write)
+    public = replace(scope, entitlement=Entitlement())
+    return _write_each(list_items(settings, public), dest, BlobprocExport(dest, settings).write)
 
 
 def _make_renditions(settings: Settings, items: Sequence[Item]) -> None:
@@ -111,17 +149,19 @@ def _make_renditions(settings: Settings, items: Sequence[Item]) -> None:
         raise click.Abort
 
 
-def _write_each(items: Sequence[Item], place: Path | str, write: Callable[[Item], None]) -> None:
-    left_out = []
+def _write_each(items: Sequence[Item], place: Path | str, write: Callable[[Item], None]) -> int:
+    """A document with unread pages is written as far as it goes, and named."""
+    incomplete = []
     with ProgressBar("Exporting", len(items), "documents") as bar:
         for count, item in enumerate(items, start=1):
             try:
                 if not item.page_count:
                     raise DocumentError(item.error or "It has not been processed yet.")
                 write(item)
-            except DocumentError as error:
-                left_out.append(f"{item.name}: {error}")
+                item.require_whole()
+            except (DocumentError, FileNotFoundError) as error:
+                incomplete.append(f"{item.name}: {error}")
             bar.show(count)
-    say(f"Exported {len(items) - len(left_out):,} of {len(items):,} documents whole to {place}.")
-    say_some(left_out, rest=": see `pdf-assets status --inputs`")
-    sys.exit(_SOME_FAILED if left_out else 0)
+    say(f"Exported {len(items) - len(incomplete):,} of {len(items):,} documents whole to {place}.")
+    say_some(incomplete, rest=": see `pdf-assets status --inputs`")
+    return SOME_FAILED if incomplete else 0

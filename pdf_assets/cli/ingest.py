@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from pdf_assets.cli.options import load_settings, processing_options
+from pdf_assets.cli.options import DocumentFlags, load_settings, processing_options
+from pdf_assets.cli.output import say
 from pdf_assets.errors import UsageError
 
 _ROLES = ("url", "path", "record_number", "title")
@@ -67,16 +68,18 @@ def ingest(
     With nothing to take in, finish whatever is outstanding in the store. Exits 0 if all went well, 3 if
     some input failed, 2 on wrong usage and 1 if the run itself broke.
     """
+    from pdf_assets.catalog.queries import known_names
     from pdf_assets.cli import preview
     from pdf_assets.cli.ingestion import make_plan, run_ingest
     from pdf_assets.intake.archive import Arrival
     from pdf_assets.intake.manifest.records import read_manifest
-    from pdf_assets.intake.request import Listing, drop_outdated_rows, list_sources, tagged
+    from pdf_assets.intake.request import Listing, drop_outdated_rows, list_sources, mark_gone, tagged
     from pdf_assets.intake.spool import Spool
     from pdf_assets.pipeline.plan import own_plan
     from pdf_assets.store.store import Store
 
     columns = {role: header for role in _ROLES if (header := flags.pop(f"{role}_column"))}
+    document_flags = DocumentFlags.take(flags)
     settings = load_settings(**flags)
     plan = make_plan(settings, select, no_ocr=no_ocr, force=force)
     if columns and not manifest:
@@ -94,19 +97,26 @@ def ingest(
         preview.describe(listing, settings, can_download=not no_download)
         return
     stored: list[str] = []
-    if not (places or manifest or spool) and not (stored := sorted(Store(settings).content_hashes())):
-        raise UsageError(f"{Store(settings).root} is empty. Name the files or folders to ingest.")
+    if not (places or manifest or spool):
+        store = Store(settings)
+        stored = sorted({*store.content_hashes(), *store.lost.names(), *known_names(settings.catalog_path)})
+        if not (stored and store.exists):
+            raise UsageError(f"{store.root} is empty. Name the files or folders to ingest.")
     drop_outdated_rows(listing, settings)
     spooled: list[Arrival] = []
     summary = run_ingest(
         plan,
         listing.sources,
         stored,
+        flags=document_flags,
         register_only=register_only,
         can_download=not no_download,
         revives=not spool,
         on_arrival=spooled.append if spool else None,
     )
+    for place in (place for place, listed in listing.contents.items() if not listed):
+        say(f"{place} has no files. In case it is not mounted, its earlier ones stay current.", err=True)
+    mark_gone(listing, settings)
     if spool:
         spool.clear(spooled, own_plan(settings))
     # With --register-only, stdout is for a script to read.

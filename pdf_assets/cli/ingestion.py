@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from pdf_assets.catalog.publish import publish
+from pdf_assets.cli.options import DocumentFlags
 from pdf_assets.cli.output import say
 from pdf_assets.cli.progress import ProgressBar
 from pdf_assets.cli.summary import Summary
@@ -22,7 +23,9 @@ from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.settings import Settings
 from pdf_assets.stages import AWAITING_OCR, STAGES, Ocr, active_stages
+from pdf_assets.store.members import with_members
 from pdf_assets.store.records import Source
+from pdf_assets.store.store import Store
 
 
 def make_plan(
@@ -57,6 +60,7 @@ def run_ingest(
     sources: list[Source],
     stored: Iterable[str] = (),
     *,
+    flags: DocumentFlags | None = None,
     register_only: bool = False,
     can_download: bool = True,
     revives: bool = True,
@@ -80,11 +84,21 @@ def run_ingest(
                         on_arrival(arrival)
                     bar.show(count)
             sources.clear()
+            if flags and any(flags):
+                _keep_flags(settings, summary.content_hashes, flags)
             _process(plan, summary.content_hashes, meter, register_only)
         finally:
             publish(settings, summary.content_hashes, indexes=plan.indexes)
     summary.finish(meter, is_processed=not register_only)
     return summary
+
+
+def _keep_flags(settings: Settings, content_hashes: Sequence[str], flags: DocumentFlags) -> None:
+    """Members that are unpacked later take them from their container."""
+    store = Store(settings)
+    for document in map(store.document, with_members(store, content_hashes)):
+        if document.is_archived:
+            document.set_flags({**({} if flags.drops_earlier else document.flags), **flags.given})
 
 
 def _process(plan: Plan, content_hashes: Sequence[str], meter: Meter, register_only: bool) -> None:

@@ -12,6 +12,6 @@ def short(path: Path) -> str:
 
 
 def label(source: Source) -> str:
-    path = None if "#" in source.uri else local_path(source)
+    path = local_path(source)
     place = short(path) if path else source.name if source.uri.startswith("file:") else source.uri
     return f"row {source.manifest_row}, {place}" if source.manifest else place

@@ -8,14 +8,15 @@ from importlib import import_module
 import click
 
 from pdf_assets.cli.output import complain
-from pdf_assets.errors import RunError, UsageError
+from pdf_assets.errors import DocumentError, RunError, UsageError, is_disk_full
 
 _MODULES = {
     **{
         name: name
         for name in ("ingest", "status", "retry", "search", "serve", "show", "sql", "ngrams", "export")
     },
-    **dict.fromkeys(("verify", "rebuild", "forget"), "upkeep"),
+    **dict.fromkeys(("verify", "rebuild"), "upkeep"),
+    "forget": "forget",
     "token": "serve",
     **{name: name for name in ("expect", "ui", "doctor")},
 }
@@ -54,8 +55,16 @@ def main() -> None:
     except UsageError as error:
         complain(str(error))
         sys.exit(2)
-    except (RunError, OSError) as error:
+    except (RunError, DocumentError) as error:
         complain(str(error))
+        sys.exit(1)
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0]
+        if not (is_disk_full(error) or isinstance(error, OSError)):
+            raise
+        complain(
+            f"The disk is full ({cause}). Free some space, then run again." if is_disk_full(error) else cause
+        )
         sys.exit(1)
     finally:
         gc.freeze()

@@ -1,8 +1,8 @@
 """What several commands share: flags, and reading the settings."""
 
 import tomllib
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 import click
 from pydantic import ValidationError
@@ -10,6 +10,7 @@ from pydantic_settings import SettingsError
 
 from pdf_assets.errors import UsageError
 from pdf_assets.settings import Settings
+from pdf_assets.store.store import Store
 
 format_option = click.option(
     "--format",
@@ -20,6 +21,10 @@ format_option = click.option(
     help="json prints one object a line.",
 )
 collection_option = click.option("--collection", metavar="NAME", help="Only what has a source with this tag.")
+
+current_option = click.option(
+    "--current", is_flag=True, help="Leave out files that have since been changed or deleted at their source."
+)
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -32,6 +37,11 @@ _PROCESSING = (
     ),
     click.option("--ocr-preset", type=click.Choice(["fast", "balanced", "best"]), help="[default: balanced]"),
     click.option("--ocr-languages", metavar="eng+deu", help="Tesseract's names for them.  [default: eng]"),
+    click.option(
+        "--reset-ocr-flags",
+        is_flag=True,
+        help="Drop the --ocr-… flags given for these documents before.",
+    ),
     click.option("--workers", type=click.IntRange(min=1), help="Worker processes.  [default: one a core]"),
     click.option("--password", "passwords", multiple=True, help="Try this on locked files. May be repeated."),
     click.option("--max-file-mb", type=float, help="Refuse larger files."),
@@ -46,6 +56,25 @@ def processing_options(command: Command) -> Command:
     for option in reversed(_PROCESSING):
         command = option(command)
     return command
+
+
+class DocumentFlags(NamedTuple):
+    """The flags that stay with the documents for which they are given."""
+
+    given: Mapping[str, str] = {}
+    drops_earlier: bool = False
+
+    @classmethod
+    def take(cls, flags: dict[str, Any]) -> "DocumentFlags":
+        """From the values of `processing_options`, which are then all settings."""
+        given = {name: flags[name] for name in ("ocr_mode", "ocr_preset", "ocr_languages") if flags[name]}
+        return cls(given, flags.pop("reset_ocr_flags"))
+
+
+def existing_store(settings: Settings) -> Store:
+    if not (store := Store(settings)).exists:
+        raise UsageError(f"There is no store at {store.root}. Set PDF_ASSETS_HOME or PDF_ASSETS_STORE_URL.")
+    return store.prepare()
 
 
 def load_settings(**flags: Any) -> Settings:

@@ -5,7 +5,7 @@ from typing import IO, Any
 
 import click
 
-from pdf_assets.cli.options import collection_option, load_settings, processing_options
+from pdf_assets.cli.options import DocumentFlags, collection_option, load_settings, processing_options
 from pdf_assets.cli.output import say
 from pdf_assets.store.records import Source
 
@@ -29,6 +29,7 @@ def retry(
     from pdf_assets.cli.choosing import failed_inputs, listed_hashes, named_hashes
     from pdf_assets.cli.ingestion import make_plan, run_ingest
 
+    document_flags = DocumentFlags.take(flags)
     settings = load_settings(**flags)
     sources: list[Source] = []
     if docs or from_file:
@@ -40,7 +41,11 @@ def retry(
         say("There is nothing to retry.")
         return
     summary = run_ingest(
-        make_plan(settings, no_ocr=no_ocr, retry=True), sources, content_hashes, revives=False
+        make_plan(settings, no_ocr=no_ocr, retry=True),
+        sources,
+        content_hashes,
+        flags=document_flags,
+        revives=False,
     )
     summary.print(verb="tried again")
     sys.exit(summary.exit_code)

@@ -9,19 +9,19 @@ from typing import Any
 import click
 
 from pdf_assets.analysis.ngrams import CIPHERS
-from pdf_assets.catalog.searching import open_finder
-from pdf_assets.cli.options import collection_option, load_settings
-from pdf_assets.cli.output import complain, harmless, print_json, print_rows, say
+from pdf_assets.catalog.searching import open_finder, search_coverage
+from pdf_assets.cli.options import collection_option, current_option, load_settings
+from pdf_assets.cli.output import SOME_FAILED, complain, harmless, print_json, print_rows, say
 from pdf_assets.errors import UsageError
 from pdf_assets.search.finder import Finder, Found, Hit
 from pdf_assets.search.marking import pieces
-from pdf_assets.search.names import name_or_query, read_names
+from pdf_assets.search.names import Line, NameList, name_or_query, read_names
+from pdf_assets.search.readings import spell_out
 from pdf_assets.search.request import Options
 from pdf_assets.search.syntax import QueryError, parse
 
 _SHOWN, _PAGES_LISTED = 20, 12
 _COLUMNS = ("name", "page", "snippet", "record_number", "title", "content_hash")
-_SOME_FAILED = 3
 
 Result = tuple[Hit, list[int] | None]  # With all its document's pages, if hits are grouped.
 
@@ -33,11 +33,13 @@ Result = tuple[Hit, list[int] | None]  # With all its document's pages, if hits 
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Search for each name or query of a CSV, XLSX or text file, and print the hits as CSV.",
 )
+@click.option("--column", metavar="HEADER", help="The column of --batch to search: its header or its number.")
 @click.option("--by-document", is_flag=True, help="One hit a document, with all its pages that match.")
 @click.option("--fuzzy", is_flag=True, help="Allow a wrong letter or two, as bad OCR makes.")
 @click.option("--sounds-like", is_flag=True, help="Match words that have the same Soundex code.")
 @click.option("--gematria", type=click.Choice(list(CIPHERS)), help="Match 1 to 3 words of equal sum. Slow.")
 @collection_option
+@current_option
 @click.option(
     "--since", metavar="DATE", help="Only pages that name a date from this on: 1963, 1963-11, 1963-11-22."
 )
@@ -60,6 +62,7 @@ Result = tuple[Hit, list[int] | None]  # With all its document's pages, if hits 
 def search(
     words: tuple[str, ...],
     batch: Path | None,
+    column: str | None,
     by_document: bool,
     limit: int | None,
     output_format: str | None,
@@ -73,22 +76,40 @@ def search(
     settings, options, query = load_settings(), Options(**how), " ".join(words)
     if bool(query.strip()) == bool(batch) and (batch or not list(options.filters())):
         raise UsageError("Give either a query or --batch FILE.")
+    if column and not batch:
+        raise UsageError("--column needs --batch.")
     node = parse(query) if query.strip() else None
-    finder = open_finder(settings)
+    finder, errors = open_finder(settings), []
     finder.require_collection(options.collection)
     if batch:
-        _search_each(finder, batch, options, by_document, limit or None, output_format or "csv")
-        return
-    found, is_table = finder.find(node, options), output_format in (None, "table")
+        names = read_names(batch, column)
+        errors = _search_each(finder, names, options, by_document, limit or None, output_format or "csv")
+        notes = [names.choice]
+    else:
+        found = finder.find(node, options)
+        _show(found, by_document, limit, output_format)
+        notes = [f"Read as {spell_out(node)}."] if node else []
+        notes += map(str, finder.other_readings(query, node, found))
+    if gaps := search_coverage(settings, options).gaps:
+        notes.append(f"Not searched: {gaps}. See `pdf-assets status`.")
+    for note in notes:
+        say(note, err=True)
+    for error in errors:
+        complain(f"{batch}, {error}")
+    sys.exit(SOME_FAILED if errors else 0)
+
+
+def _show(found: Found, by_document: bool, limit: int | None, output_format: str | None) -> None:
+    is_table = output_format in (None, "table")
     results = _results(found, by_document, _SHOWN if limit is None and is_table else limit or None)
     if is_table:
         _describe(found, list(results))
     else:
-        _print(
-            ({**vars(hit), **({} if pages is None else {"pages": pages})} for hit, pages in results),
-            _columns(by_document),
-            output_format,
-        )
+        _print((_row(*result) for result in results), [*_columns(by_document), "is_current"], output_format)
+
+
+def _row(hit: Hit, pages: list[int] | None) -> dict[str, Any]:
+    return {**vars(hit), **({} if pages is None else {"pages": pages})}
 
 
 def _results(found: Found, by_document: bool, limit: int | None) -> Iterator[Result]:
@@ -111,29 +132,45 @@ def _print(rows: Iterable[dict[str, Any]], columns: list[str], output_format: st
 
 
 def _search_each(
-    finder: Finder, file: Path, options: Options, by_document: bool, limit: int | None, output_format: str
-) -> None:
-    """A line that hits nothing gets a row too, so that the answer accounts for the whole list."""
-    lines, errors = read_names(file), []
+    finder: Finder,
+    names: NameList,
+    options: Options,
+    by_document: bool,
+    limit: int | None,
+    output_format: str,
+) -> list[str]:
+    """Print a row for each hit, and one for each line without any. Returns the lines' errors."""
+    errors = []
 
-    def rows(number: int, text: str, is_query: bool | None) -> Iterator[dict[str, Any]]:
-        line = {"row": number, "query": text}
+    def rows(line: Line) -> Iterator[dict[str, Any]]:
+        shared: dict[str, Any] = {"row": line.number, "query": line.text}
         try:
-            found = finder.find(name_or_query(text, is_query), options)
-        except QueryError as error:
-            errors.append(f"{file}, row {number}: {error}")
-            yield line | {"error": error.problem}
+            if line.error:
+                raise UsageError(line.error)
+            found = finder.find(node := name_or_query(line.text, line.is_query), options)
+        except UsageError as error:
+            errors.append(f"row {line.number}: {error}")
+            yield shared | {"error": error.problem if isinstance(error, QueryError) else str(error)}
             return
-        for hit, pages in _results(found, by_document, limit):
-            yield line | {"hits": found.total, **vars(hit), **({} if pages is None else {"pages": pages})}
+        others = " ".join(map(str, finder.other_readings(line.text, node, found)))
+        shared |= {"read_as": spell_out(node), "other_readings": others or None}
+        for result in _results(found, by_document, limit):
+            yield shared | {"hits": found.total, **_row(*result)}
         if not found.total:
-            yield line | {"hits": 0}
+            yield shared | {"hits": 0}
 
-    columns = ["row", "query", "hits", *_columns(by_document), "error"]
-    _print(chain.from_iterable(rows(*line) for line in lines), columns, output_format)
-    for error in errors:
-        complain(error)
-    sys.exit(_SOME_FAILED if errors else 0)
+    columns = [
+        "row",
+        "query",
+        "hits",
+        *_columns(by_document),
+        "error",
+        "is_current",
+        "read_as",
+        "other_readings",
+    ]
+    _print(chain.from_iterable(map(rows, names.lines)), columns, output_format)
+    return errors
 
 
 def _describe(found: Found, results: list[Result]) -> None:
@@ -141,7 +178,13 @@ def _describe(found: Found, results: list[Result]) -> None:
         listed = pages or list(filter(None, [hit.page]))
         place = ", ".join(map(str, listed[:_PAGES_LISTED])) + (", ..." if listed[_PAGES_LISTED:] else "")
         place = f"page{'s' * (len(listed) > 1)} {place}" if listed else "not opened"
-        about = [place, hit.record_number, hit.title, hit.content_hash[:8]]
+        about = [
+            place,
+            hit.record_number,
+            hit.title,
+            hit.content_hash[:8],
+            "superseded" * (not hit.is_current),
+        ]
         click.echo(click.style(_line(hit.name), bold=True) + "  " + _line(" · ".join(filter(None, about))))
         click.echo(
             "    "

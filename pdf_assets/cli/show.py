@@ -40,7 +40,8 @@ def show(doc: str, page: int | None, output_format: str) -> None:
         for table, order in _DETAILS.items():
             query = f"SELECT * EXCLUDE content_hash FROM {table} WHERE content_hash = ? ORDER BY {order}"
             document[table] = records(catalog, query, key)
-    document["folder"] = Store(settings).document(key).location()
+    stored = Store(settings).document(key)
+    document |= {"folder": stored.location(), "flags": stored.flags}
     document["properties"] = json.loads(document["properties"] or "{}")
     if page is not None:
         _show_page(document, page, output_format)
@@ -63,7 +64,9 @@ def _show_page(document: Record, page: int, output_format: str) -> None:
 
 
 def _source_facts(source: Record) -> Iterator[tuple[str, object]]:
-    yield "found at", source["uri"]
+    yield "found at", source["uri"] + ("" if source["is_current"] else " (superseded)")
+    yield "  first seen", source["first_seen_at"] and f"{source['first_seen_at']:%Y-%m-%d %H:%M:%S} UTC"
+    yield "  error", source["error"]
     for column in ("collection", "record_number", "title"):
         yield f"  {column.partition('_')[0]}", source[column]
     for name, value in json.loads(source["metadata"] or "{}").items():
@@ -78,7 +81,11 @@ def _describe(document: Record) -> None:
         ("content hash", document["content_hash"]),
         ("status", ", ".join([document["status"], *flags])),
         ("error", document["error"]),
-        ("file", f"{document['mime_type']}, {document['size_bytes']:,} bytes"),
+        ("file", document["mime_type"] and f"{document['mime_type']}, {document['size_bytes']:,} bytes"),
+        (
+            "flags",
+            " ".join(f"--{name.replace('_', '-')} {value}" for name, value in document["flags"].items()),
+        ),
         ("pages", document["page_count"]),
         ("title", document["title"]),
         ("author", document["author"]),

@@ -6,6 +6,7 @@ from itertools import chain
 import click
 import duckdb
 
+from pdf_assets.catalog.connection import check_catalog
 from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.cli.options import format_option, load_settings
 from pdf_assets.cli.output import print_rows
@@ -22,12 +23,15 @@ def sql(query: str, output_format: str) -> None:
 
     Its tables are sources, documents, stage_results, pages, dates, mentions, messages and archived_links.
     """
-    with open_catalog(load_settings()) as catalog:
+    settings = load_settings()
+    with open_catalog(settings) as catalog:
         try:
             cursor = catalog.execute(query)
             rows = chain.from_iterable(iter(partial(cursor.fetchmany, _ROWS_AT_ONCE), []))
             print_rows(_distinct([column[0] for column in cursor.description or ()]), rows, output_format)
         except duckdb.Error as error:
+            if not isinstance(error, duckdb.ProgrammingError):  # The file may be at fault.
+                check_catalog(settings.catalog_path)
             raise UsageError(str(error)) from None
 
 

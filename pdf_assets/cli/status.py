@@ -3,6 +3,7 @@
 import click
 
 from pdf_assets.catalog.accounts import Accounts
+from pdf_assets.catalog.coverage import Scope
 from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import Record, require_collection
 from pdf_assets.cli.options import collection_option, format_option, load_settings
@@ -22,7 +23,7 @@ def status(inputs: bool, failures: bool, collection: str | None, output_format: 
     settings = load_settings()
     with open_catalog(settings) as catalog:
         require_collection(catalog, collection)
-        accounts = Accounts(catalog, list(full_plan(settings).selected), collection)
+        accounts = Accounts(catalog, list(full_plan(settings).selected), Scope(collection))
         if inputs:
             rows = accounts.inputs()
             print_records([row for row in rows if row["state"] == "failed" or not failures], output_format)
@@ -44,6 +45,6 @@ def _describe(counts: list[Record], failures: list[Record]) -> None:
         say("The catalogue is empty.")
     if failures:
         say()
-        print_records([{key: row[key] for key in ("name", "status", "error")} for row in failures[:_LISTED]])
+        print_records([{key: row[key] for key in ("path", "status", "error")} for row in failures[:_LISTED]])
     if len(failures) > _LISTED:
         say(f"and {len(failures) - _LISTED:,} more: see `pdf-assets status --failures`.")

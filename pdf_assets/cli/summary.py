@@ -4,22 +4,22 @@ import time
 from collections.abc import Iterable
 
 from pdf_assets.cli.labels import label, short
-from pdf_assets.cli.output import say, say_some
+from pdf_assets.cli.output import SOME_FAILED, say, say_some
 from pdf_assets.intake.archive import Arrival
 from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
-from pdf_assets.store.document import Document
+from pdf_assets.store.lost import read_loss
 from pdf_assets.store.members import with_members
 from pdf_assets.store.store import Store
 
-_SOME_FAILED, _INTERRUPTED = 3, 130
+_INTERRUPTED = 130
 
 
 class Summary:
     def __init__(self, plan: Plan, stored: Iterable[str]) -> None:
         self._plan = plan
         self._started = time.monotonic()
-        self._labels: dict[str, str | None] = dict.fromkeys(stored)  # By content hash.
+        self._labels: dict[str, tuple[str, ...]] = dict.fromkeys(stored, ())  # Its inputs, by content hash.
         self._taken, self._new, self._duplicates = len(self._labels), 0, 0
         self._failures: list[str] = []
         self._waiting_for_ocr = self._unfinished = self._pages = self._members = 0
@@ -31,16 +31,15 @@ class Summary:
 
     @property
     def exit_code(self) -> int:
-        return _INTERRUPTED if self.is_interrupted else _SOME_FAILED if self._failures else 0
+        return _INTERRUPTED if self.is_interrupted else SOME_FAILED if self._failures else 0
 
     def add(self, arrival: Arrival) -> None:
         self._taken += 1
         if arrival.content_hash:
             self._new += arrival.is_new
             self._duplicates += not arrival.is_new
-            self._labels[arrival.content_hash] = self._labels.get(arrival.content_hash) or label(
-                arrival.source
-            )
+            earlier = self._labels.get(arrival.content_hash, ())
+            self._labels[arrival.content_hash] = (*earlier, label(arrival.source))
         else:
             self._failures.append(f"{label(arrival.source)} [refused] {arrival.source.error}")
 
@@ -49,22 +48,20 @@ class Summary:
         store = Store(self._plan.settings)
         family = with_members(store, self._labels) if is_processed else []
         self._members = max(0, len(family) - len(self._labels))
+        lost = store.lost.names()
         for content_hash in family:
+            if content_hash in lost:
+                name = read_loss(store, content_hash).name
+                self._failures.append(f"{name} [lost] It is gone from the store. Run `pdf-assets verify`.")
+                continue
             document = store.document(content_hash)
             stored = document.results()
             results = [stored[stage.name] for stage in self._plan.stages if stage.name in stored]
             self._unfinished += len(results) < len(self._plan.stages)
             self._waiting_for_ocr += any(result.status == "deferred" for result in results)
             if error := self._plan.first_error(stored):
-                self._failures.append(f"{self._label(store, document)} {error}")
-
-    def _label(self, store: Store, document: Document) -> str:
-        if known := self._labels.get(document.content_hash):
-            return known
-        for source in document.sources():
-            if source.parent_hash and (parent := store.document(source.parent_hash)).is_archived:
-                return f"{source.path} in {parent.original.name}"
-        return document.original.name
+                places = self._labels.get(content_hash) or store.places(document)
+                self._failures += [f"{place} {error}" for place in places]
 
     def print(self, *, err: bool = False, verb: str | None = None) -> None:
         """With `verb`, the inputs are counted together, and not as new or duplicate."""

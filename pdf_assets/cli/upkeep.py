@@ -1,4 +1,4 @@
-"""`pdf-assets verify`, `rebuild` and `forget`: the commands that look after the store."""
+"""`pdf-assets verify` and `rebuild`: check the store, and restore what follows from it."""
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -6,52 +6,92 @@ from functools import partial
 
 import click
 
-from pdf_assets.catalog.publish import compact, publish
-from pdf_assets.catalog.queries import Record, known_names, row_counts
-from pdf_assets.cli.choosing import named_hashes
-from pdf_assets.cli.options import format_option, load_settings
-from pdf_assets.cli.output import print_records, say
+from pdf_assets.catalog.connection import CatalogError, check_catalog
+from pdf_assets.catalog.publish import open_catalog, publish
+from pdf_assets.catalog.queries import Record, known_names, row_counts, store_damage
+from pdf_assets.catalog.sharing import pull
+from pdf_assets.cli.options import existing_store, format_option, load_settings
+from pdf_assets.cli.output import SOME_FAILED, print_records, say, say_some
 from pdf_assets.cli.progress import ProgressBar
-from pdf_assets.errors import UsageError
 from pdf_assets.pipeline.plan import full_plan
 from pdf_assets.settings import Settings
+from pdf_assets.store import lost
 from pdf_assets.store.document import ORIGINAL_RECORD
-from pdf_assets.store.members import erase, with_members
+from pdf_assets.store.forgetting import being_forgotten
+from pdf_assets.store.members import MEMBERS_RECORD
 from pdf_assets.store.store import Store
 from pdf_assets.store.verify import document_faults, source_faults
-
-_FAULTS_FOUND = 3
 
 
 @click.command()
 @click.option(
     "--discard", is_flag=True, help="Delete what is corrupt, so that the next ingest makes it again."
 )
+@click.option(
+    "--acknowledge", is_flag=True, help="Accept the loss of whole documents, and stop listing them."
+)
 @format_option
-def verify(discard: bool, output_format: str) -> None:
+def verify(discard: bool, acknowledge: bool, output_format: str) -> None:
     """Hash the store again, and list what is missing or corrupt. Exits 3 if anything is."""
-    settings = load_settings()
-    store, names = _existing_store(settings), known_names(settings.catalog_path)
-    hashes = sorted({*store.content_hashes(), *names})
-    rows: list[Record] = [
+    settings, is_data = load_settings(), output_format != "table"
+    store = existing_store(settings)
+    catalog_faults = _catalog_faults(settings)
+    if acknowledge:
+        _acknowledge(settings, store)
+    names = {key: lost.read_loss(store, key).name for key in store.lost.names()}
+    names |= known_names(settings.catalog_path)
+    hashes = sorted({*store.content_hashes(), *names} - being_forgotten(store))
+    faults: list[Record] = [
         {"content_hash": None, "name": None, "problem": problem, "file": store.refused.location(file)}
         for file, problem in source_faults(store.refused)
     ]
+    if discard:
+        for file, _ in list(source_faults(store.refused)):
+            store.refused.remove(file)
     threads = ThreadPoolExecutor(settings.workers)
     try:
         with ProgressBar("Verifying", len(hashes), "documents") as bar:
-            for count, faults in enumerate(threads.map(partial(_verify, store, names, discard), hashes), 1):
-                rows += faults
+            for count, found in enumerate(threads.map(partial(_verify, store, names, discard), hashes), 1):
+                faults += found
                 bar.show(count)
     finally:
         threads.shutdown(cancel_futures=True)
-    print_records(rows, output_format)
+    if faults and not catalog_faults:  # So that `status` lists the losses from now on.
+        publish(settings, {fault["content_hash"] for fault in faults} - {None}, indexes=False)
+    print_records(rows := catalog_faults + faults, output_format)
     verdict = f"{len(rows):,} files are missing or corrupt" if rows else "nothing is missing or corrupt"
-    say(f"Verified {len(hashes):,} documents: {verdict}.", err=output_format != "table")
-    if rows:
+    say(f"Verified {len(hashes):,} documents: {verdict}.", err=is_data)
+    if catalog_faults:
+        say("Run `pdf-assets rebuild` for the catalogue.", err=is_data)
+    if faults:
         step = "Run" if discard else "Run `pdf-assets verify --discard`, then"
-        say(f"{step} `pdf-assets ingest`, with the input of any lost original.", err=output_format != "table")
-        sys.exit(_FAULTS_FOUND)
+        say(f"{step} `pdf-assets ingest`, with the input of any lost original.", err=is_data)
+    if store.lost.names():
+        say("To accept the loss of a whole document, run `pdf-assets verify --acknowledge`.", err=is_data)
+    sys.exit(SOME_FAILED if rows else 0)
+
+
+def _catalog_faults(settings: Settings) -> list[Record]:
+    try:
+        if pull(settings) and settings.catalog_path.exists():
+            check_catalog(settings.catalog_path)
+    except CatalogError:
+        return [
+            {"content_hash": None, "name": None, "problem": "corrupt", "file": str(settings.catalog_path)}
+        ]
+    return []
+
+
+def _acknowledge(settings: Settings, store: Store) -> None:
+    """Only losses that were listed before, so that a new one is never accepted unseen."""
+    from pdf_assets.orchestration.upkeep import forget_partitions
+
+    hashes = [key for key in store.lost.names() if not store.document(key).is_archived]
+    forget_partitions(settings, dict.fromkeys(hashes, ()))
+    for content_hash in hashes:
+        say(f"Accepted the loss of {lost.read_loss(store, content_hash).name} ({content_hash}).", err=True)
+    lost.acknowledge(store, hashes)
+    publish(settings, hashes)
 
 
 def _verify(store: Store, names: dict[str, str], discard: bool, content_hash: str) -> list[Record]:
@@ -60,6 +100,8 @@ def _verify(store: Store, names: dict[str, str], discard: bool, content_hash: st
         faults = list(document_faults(document))
         for file, problem in faults:
             if discard and problem == "corrupt":
+                if file == MEMBERS_RECORD:
+                    document.remove_result("raw_pdf")  # Which writes that list.
                 document.remove(file)
     if faults and faults[0].file == ORIGINAL_RECORD and store.is_forgotten(content_hash):
         return []
@@ -69,41 +111,25 @@ def _verify(store: Store, names: dict[str, str], discard: bool, content_hash: st
 
 @click.command()
 def rebuild() -> None:
-    """Restore the catalogue and Dagster's partitions from the store alone. Nothing is recomputed."""
-    from pdf_assets.orchestration.upkeep import restore_partitions
+    """Restore the catalogue and Dagster's partitions from the store alone. Nothing is recomputed.
+
+    Exits 3 if a document is lost, or a file that the catalogue needs is corrupt.
+    """
+    from pdf_assets.orchestration.upkeep import registered_hashes, restore_partitions
 
     settings = load_settings()
-    hashes = sorted(_existing_store(settings).content_hashes())
-    publish(settings, hashes, anew=True)
+    store = existing_store(settings)
+    publish(settings, anew=True)
+    hashes = [key for key in sorted(store.content_hashes()) if store.document(key).is_archived]
+    # If the old catalogue was gone too, only Dagster remembers that there was such a document.
+    if unknown := set(registered_hashes(settings)) - {*hashes, *store.lost.names(), *being_forgotten(store)}:
+        absent = (key for key in unknown if not store.document(key).is_archived)
+        lost.record_losses(store, {key: lost.Loss(name=key) for key in absent})
+        publish(settings, unknown)
     restore_partitions(full_plan(settings), hashes)
     counts = ", ".join(f"{count:,} {table}" for table, count in row_counts(settings.catalog_path).items())
     say(f"Rebuilt {settings.catalog_path} ({counts}) and {len(hashes):,} partitions.")
-
-
-@click.command()
-@click.argument("docs", metavar="DOC...", nargs=-1, required=True)
-def forget(docs: tuple[str, ...]) -> None:
-    """Remove documents with all that was derived from them or found in them. Your own files stay.
-
-    DOC is a path, a file name or the start of a hash. Sensors will not take the document in again;
-    `ingest` will.
-    """
-    from pdf_assets.orchestration.upkeep import forget_partitions
-
-    settings = load_settings()
-    store, hashes = _existing_store(settings), list(dict.fromkeys(named_hashes(settings, docs)))
-    names = known_names(settings.catalog_path)
-    family = with_members(store, hashes)
-    hashes = [gone for content_hash in hashes for gone in erase(store, content_hash)]
-    forget_partitions(settings, hashes)
-    # Last, so that the same words still name the document if this is interrupted.
-    publish(settings, family)
-    compact(settings)
-    for content_hash in hashes:
-        say(f"Forgot {names.get(content_hash, 'a document')} ({content_hash}).")
-
-
-def _existing_store(settings: Settings) -> Store:
-    if not (store := Store(settings)).exists:
-        raise UsageError(f"There is no store at {store.root}. Set PDF_ASSETS_HOME or PDF_ASSETS_STORE_URL.")
-    return store.prepare()
+    with open_catalog(settings) as catalog:
+        damage = store_damage(catalog)
+    say_some(damage, rest=": see `pdf-assets status --failures`")
+    sys.exit(SOME_FAILED if damage else 0)

@@ -94,7 +94,7 @@ class _Office:
             return False
 
         try:
-            programs.wait(task, "LibreOffice", is_done)
+            programs.wait(task, "LibreOffice", self._process, is_done)
         finally:
             client.kill()
             client.wait()

@@ -42,7 +42,7 @@ def _open_pst(task: Task) -> None:
             count = 0
             # The deadline is for a time without progress: a large mailbox takes hours.
             while not programs.has_ended(process, 0):
-                programs.wait(task, "readpst", partial(_has_got_on, task, process, folder, count))
+                programs.wait(task, "readpst", process, partial(_has_got_on, task, process, folder, count))
                 count = len(_files(folder))
         finally:
             programs.stop(process)

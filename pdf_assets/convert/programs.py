@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from pdf_assets.convert.base import Task
+from pdf_assets.deadline import Deadline, process_tree
 from pdf_assets.errors import DocumentError
 
 _POLL_SECONDS = 0.2
@@ -32,14 +33,13 @@ def stop(process: Process) -> None:
     process.communicate()
 
 
-def wait(task: Task, program: str, is_done: Callable[[float], bool]) -> None:
-    """`is_done` may block for the seconds that it is given."""
-    seconds = task.settings.max_convert_seconds
-    for _ in range(max(1, round(seconds / _POLL_SECONDS))):
-        if is_done(_POLL_SECONDS):
-            return
+def wait(task: Task, program: str, process: Process, is_done: Callable[[float], bool]) -> None:
+    """Wait for work that `process` or its children do. `is_done` may block for the seconds it is given."""
+    deadline = Deadline(seconds := task.settings.max_convert_seconds)
+    while not is_done(_POLL_SECONDS):
         task.tick()
-    raise DocumentError(f"{program} took over {seconds:g} s (max_convert_seconds).", "timeout")
+        if deadline.has_passed(_POLL_SECONDS, process_tree(process.pid)):
+            raise DocumentError(f"{program} took over {seconds:g} s (max_convert_seconds).", "timeout")
 
 
 def has_ended(process: Process, seconds: float) -> bool:

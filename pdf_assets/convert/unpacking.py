@@ -14,12 +14,14 @@ from pdf_assets.filenames import is_litter, printable
 from pdf_assets.settings import MEGABYTE, Settings
 from pdf_assets.store import members
 from pdf_assets.store.document import Document
+from pdf_assets.store.expansion import Expansion, Usage
 from pdf_assets.store.identity import identify, refuse_too_large
 from pdf_assets.store.members import MEMBERS_RECORD, Member, MemberList
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
 _ALWAYS_ALLOWED_BYTES = 100 * MEGABYTE  # However well it was compressed.
+_CHARGE_EVERY = Usage(members=100, size_bytes=4 * MEGABYTE)  # By this much each worker can pass a limit.
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
@@ -37,8 +39,8 @@ class Unpacker:
         self._store = Store(settings)
         self._members: list[Member] = []
         self._paths: Counter[str] = Counter()
-        self._size_bytes = 0
-        self._tags = members.tags_of(container)
+        self._size_bytes = self._stored_bytes = 0  # Read so far; and of the members that were kept.
+        self._tags, self._flags = members.tags_of(container), container.flags
         self.errors: list[tuple[str, DocumentError]] = []
 
     def __enter__(self) -> Self:
@@ -46,6 +48,8 @@ class Unpacker:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._members or self._size_bytes:
+            self._expansion.charge(Usage(members=len(self), size_bytes=self._stored_bytes))
         if self._members:
             self._container.save(MEMBERS_RECORD, MemberList(members=self._members))
             if members.tags_of(self._container) != self._tags:
@@ -55,19 +59,22 @@ class Unpacker:
         return len(self._members)
 
     def expect(self, count: int, size_bytes: int) -> None:
-        """Raises unless the container may hold this much in all."""
-        settings, packed = self._settings, self._container.original.size_bytes
+        """Raises unless the container may hold this much, beside the others in the outermost input."""
+        settings, expansion = self._settings, self._expansion
         if count and self._depth > settings.max_depth:
             raise LimitError(
                 f"Its members are {self._depth} containers deep, and max_depth is {settings.max_depth}."
             )
-        if count > settings.max_members:
-            raise LimitError(f"It has over {settings.max_members:,} members (max_members).")
+        subject = "The input that holds it" if expansion.is_nested else "It"
+        if count and count + expansion.of_others.members > settings.max_members:
+            raise LimitError(f"{subject} has over {settings.max_members:,} members (max_members).")
+        size_bytes += expansion.of_others.size_bytes
         if size_bytes > settings.max_expanded_mb * MEGABYTE:
-            raise LimitError(f"It expands to over {settings.max_expanded_mb:,g} MB (max_expanded_mb).")
-        if size_bytes > max(_ALWAYS_ALLOWED_BYTES, settings.max_expansion * packed):
+            raise LimitError(f"{subject} expands to over {settings.max_expanded_mb:,g} MB (max_expanded_mb).")
+        packed_bytes = expansion.outermost.original.size_bytes
+        if size_bytes > max(_ALWAYS_ALLOWED_BYTES, settings.max_expansion * packed_bytes):
             raise LimitError(
-                f"It expands to over {settings.max_expansion:,g} times its size (max_expansion)."
+                f"{subject} expands to over {settings.max_expansion:,g} times its size (max_expansion)."
             )
 
     def add_bytes(self, path: str, data: bytes) -> None:
@@ -77,7 +84,7 @@ class Unpacker:
         """A member that cannot be read is recorded as refused, and the others go on."""
         if any(map(is_litter, path.replace("\\", "/").split("/"))):
             return
-        self.expect(len(self) + 1, self._size_bytes)
+        self._count(len(self) + 1)
         with self._container.temporary() as draft:
             try:
                 self._copy(opener, draft)
@@ -97,12 +104,26 @@ class Unpacker:
     def _depth(self) -> int:
         return 1 + min((source.depth for source in self._container.sources()), default=0)
 
+    @cached_property
+    def _expansion(self) -> Expansion:
+        return Expansion(self._store, self._container)
+
+    def _count(self, count: int) -> None:
+        """Check the limits, and now and then tell the workers that unpack the input's other containers."""
+        charged = self._expansion.charged
+        if (
+            count - charged.members >= _CHARGE_EVERY.members
+            or self._size_bytes - charged.size_bytes >= _CHARGE_EVERY.size_bytes
+        ):
+            self._expansion.charge(Usage(members=count, size_bytes=self._size_bytes))
+        self.expect(count, self._size_bytes)
+
     def _copy(self, opener: Opener, draft: Path) -> None:
         """What a container declares of its sizes may be false, so they are counted too."""
         with opener() as content, draft.open("wb") as file:
             while chunk := content.read(4 * MEGABYTE):
                 self._size_bytes += len(chunk)
-                self.expect(len(self), self._size_bytes)
+                self._count(len(self) + 1)
                 self._container.require_room(len(chunk))
                 file.write(chunk)
                 refuse_too_large(file.tell(), self._settings.max_file_mb, "over ")
@@ -115,7 +136,10 @@ class Unpacker:
                 return
             document = self._store.document(identity.sha1)
             is_new = document.keep_original(identity, source.name, lambda: draft)
+            if self._flags:
+                document.set_flags(self._flags | document.flags)
             self._note(Member(source=source, content_hash=identity.sha1))
+            self._stored_bytes += identity.size_bytes
         if not is_new:
             members.pass_on(self._store, document)
 

@@ -3,14 +3,17 @@
 import datetime
 import hashlib
 import json
+import re
 from collections import defaultdict
 from itertools import count
 from typing import Any
 
+from pdf_assets.analysis.dates import find_dates
 from pdf_assets.catalog.rows import date_rows, mentions_by_page
 from pdf_assets.export.destination import Destination, safe_stem
 from pdf_assets.export.files import made
 from pdf_assets.export.items import Item
+from pdf_assets.settings import Settings
 from pdf_assets.stages.best_text import best_text, by_page
 from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.stages.renditions import Renditions
@@ -19,11 +22,20 @@ from pdf_assets.stages.text import Text, TextLayer
 from pdf_assets.store.records import Results
 
 _ALPHABET = "ABCDEFGHKMNPQRSTUVWXYZ123456789"
+# The headers for each, without case, spaces or punctuation. The earlier wins.
+_READER_FIELDS = {
+    "released_at": "releasedat releasedate narareleasedate datereleased released",
+    "created_at": "createdat creationdate documentdate docdate datecreated created date",
+    "agency": "agency originatingagency originator",
+    "to_name": "toname to recipient",
+    "from_name": "fromname from sender author",
+    "comments": "comments",
+}
 
 
 class AparioExport:
-    def __init__(self, destination: Destination) -> None:
-        self._destination = destination
+    def __init__(self, destination: Destination, settings: Settings) -> None:
+        self._destination, self._settings = destination, settings
         self._taken: set[str] = set()
 
     def write(self, item: Item) -> None:
@@ -61,10 +73,25 @@ class AparioExport:
             "extracted_text_path": self._path(f"{folder}/extracted.txt"),
             "record_path": self._path(f"{folder}/record.json"),
             "total_pages": item.page_count,
-            "info": results[RawPdf.name].facts["properties"],
-            "metadata": source["metadata"] | said,
+            "info": _info(results[RawPdf.name].facts["properties"]),
+            "metadata": source["metadata"] | self._reader_fields(source["metadata"]) | said,
         }
         self._save(f"{folder}/record.json", record)
+
+    def _reader_fields(self, metadata: dict[str, str]) -> dict[str, str]:
+        """The manifest's columns under the keys that Apario's reader shows. A date must name one day."""
+        plain = {re.sub(r"[\W_]", "", header.lower()): value for header, value in metadata.items()}
+        fields = {}
+        for key, headers in _READER_FIELDS.items():
+            value = next((plain[header] for header in headers.split() if plain.get(header)), "")
+            if key.endswith("_at"):
+                settings = self._settings
+                dates = find_dates(
+                    value, order=settings.date_order, century_start=settings.date_century_start
+                )
+                value = next((date.value for date in dates if date.precision == "day"), "")
+            fields[key] = value
+        return {key: value for key, value in fields.items() if value}
 
     def _write_pages(
         self, item: Item, results: Results, folder: str, stem: str, record_identifier: str
@@ -124,3 +151,11 @@ class AparioExport:
 
     def _save(self, name: str, record: dict[str, Any]) -> None:
         self._destination.write(name, json.dumps(record, indent=2).encode())
+
+
+def _info(properties: object) -> dict[str, object]:
+    """The reader skips a document whose keywords are not a list."""
+    info: dict[str, object] = dict(properties) if isinstance(properties, dict) else {}
+    if "Keywords" in info:
+        info["Keywords"] = [word.strip() for word in re.split("[,;]", str(info["Keywords"])) if word.strip()]
+    return info

@@ -3,17 +3,23 @@
 import json
 from typing import Any, NamedTuple
 
+from pdf_assets.catalog.coverage import IN_SCOPE, PAGE_HAS_FAILED, Scope
 from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import require_collection
+from pdf_assets.errors import DocumentError
 from pdf_assets.settings import Settings
 from pdf_assets.store.document import Document
 from pdf_assets.store.store import Store
 
-_ITEMS = """
+_ITEMS = f"""
+    WITH gaps AS (
+        SELECT content_hash, count(*) AS unread FROM pages WHERE is_unread OR {PAGE_HAS_FAILED} GROUP BY ALL
+    )
     SELECT content_hash, coalesce(d.page_count, 0), d.error, any_value(message_id),
-           list(s ORDER BY s.name != d.name, s.uri, s.manifest_row)
-    FROM documents d JOIN sources s USING (content_hash) LEFT JOIN messages USING (content_hash)
-    WHERE ($1 IS NULL OR collection = $1) AND ($2 OR d.page_count IS NOT NULL OR d.status != 'ok')
+           coalesce(any_value(unread), 0), list(s ORDER BY s.name != d.name, s.uri, s.manifest_row)
+    FROM documents d JOIN (FROM sources WHERE {IN_SCOPE}) s USING (content_hash)
+    LEFT JOIN messages USING (content_hash) LEFT JOIN gaps USING (content_hash)
+    WHERE $containers OR d.page_count IS NOT NULL OR d.status != 'ok'
     GROUP BY content_hash, d.page_count, d.error ORDER BY min(s.uri), content_hash
 """
 
@@ -23,25 +29,34 @@ class Item(NamedTuple):
     page_count: int
     error: str | None
     message_id: str | None
-    sources: list[dict[str, Any]]  # Rows of `sources`, of the collection alone.
+    unread_pages: int  # Whether for want of OCR, or because reading them failed.
+    sources: list[dict[str, Any]]  # Rows of `sources`, of the scope alone.
 
     @property
     def name(self) -> str:
         return str(self.sources[0]["name"])
 
+    def require_whole(self) -> None:
+        """Raises `DocumentError` if some of its words are missing."""
+        if self.unread_pages:
+            raise DocumentError(f"{self.unread_pages:,} of its {self.page_count:,} pages are unread.")
+        if self.error:
+            raise DocumentError(self.error)
 
-def list_items(settings: Settings, collection: str | None, *, containers: bool = False) -> list[Item]:
+
+def list_items(settings: Settings, scope: Scope, *, containers: bool = False) -> list[Item]:
     store = Store(settings)
     with open_catalog(settings) as catalog:
-        require_collection(catalog, collection)
-        rows = catalog.execute(_ITEMS, [collection, containers]).fetchall()
+        require_collection(catalog, scope.collection)
+        rows = catalog.execute(_ITEMS, {"containers": containers, **scope.parameters}).fetchall()
     return [
         Item(
             store.document(key),
             pages,
             error,
             message_id,
+            unread,
             [s | {"metadata": json.loads(s["metadata"] or "{}")} for s in sources],
         )
-        for key, pages, error, message_id, sources in rows
+        for key, pages, error, message_id, unread, sources in rows
     ]

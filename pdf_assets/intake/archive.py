@@ -3,15 +3,19 @@
 import shutil
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from pdf_assets.catalog import ledger
+from pdf_assets.catalog.connection import CatalogError
+from pdf_assets.catalog.publish import publish
 from pdf_assets.errors import DocumentError
+from pdf_assets.intake.currency import supersede
 from pdf_assets.intake.fetch import Fetcher, StoppedError
 from pdf_assets.intake.folders import file_version, local_path
 from pdf_assets.settings import Settings
@@ -23,6 +27,9 @@ from pdf_assets.store.members import pass_on
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
+T = TypeVar("T")
+
+FORGOTTEN = "It was forgotten, so it is not taken in again."
 _AT_ONCE = 64
 _NETWORK_THREADS = 8
 
@@ -63,11 +70,27 @@ class Intake:
         self._store = Store(settings).prepare()
         self._fetcher = fetcher or Fetcher(settings, threading.Event())
         self._revives = revives
-        self._held = {} if reread else ledger.held(settings)
+        self._held = {} if reread else self._despite_damage(partial(ledger.held, settings))
         self._refused = set(self._store.refused.names())
 
     def archive(self, sources: Iterable[Source]) -> Iterator[Arrival]:
         """Ends early once the fetcher is stopped. Trouble with the store, not with a source, is raised."""
+        found: dict[str, str | int] = {}
+        for arrival in self._archive_all(sources):
+            if (held := arrival.content_hash or arrival.source.size_bytes) is not None:
+                found[arrival.source.uri] = held
+            yield arrival
+        if found:
+            self._despite_damage(partial(supersede, self._settings, found))
+
+    def _despite_damage(self, use_catalog: Callable[[], T]) -> T:
+        try:
+            return use_catalog()
+        except CatalogError:
+            publish(self._settings, anew=True)
+            return use_catalog()
+
+    def _archive_all(self, sources: Iterable[Source]) -> Iterator[Arrival]:
         remaining = iter(sources)
         while (some := list(islice(remaining, _AT_ONCE))) and not self._fetcher.stop.is_set():
             is_local = not self._settings.store_url and all(local_path(source) for source in some)
@@ -129,7 +152,7 @@ class Intake:
             if self._store.is_forgotten(found.content_hash):
                 if not self._revives:
                     self._store.ignore(source)
-                    return Arrival(source.failed("It was forgotten, so it is not taken in again."))
+                    return Arrival(source.failed(FORGOTTEN))
                 self._store.forgotten.remove(found.content_hash)
             try:
                 is_new = self._keep_original(document, source, found)
@@ -171,8 +194,8 @@ def _place(source: Source) -> str:
 
 
 def _failed(source: Source, error: DocumentError) -> Source:
-    # Without a version it is not in the ledger, so a sensor tries it again.
-    source = source if error.is_lasting else source.model_copy(update={"version": None})
+    # Without a version a sensor tries it again, and without a size it supersedes nothing.
+    source = source if error.is_lasting else source.model_copy(update={"version": None, "size_bytes": None})
     return source.failed(str(error), can_retry=error.trouble != "unsupported")
 
 

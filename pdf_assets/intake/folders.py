@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
-from urllib.parse import unquote_to_bytes
 
-from pdf_assets.filenames import is_litter, printable
+from pdf_assets.filenames import is_litter, printable, uri_path
 from pdf_assets.settings import Settings
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import FORMAT_FILE
@@ -33,25 +33,44 @@ def walk(paths: Iterable[Path], settings: Settings, *, follows_links: bool = Tru
                 yield file
 
 
-def file_source(path: Path) -> Source:
-    version = file_version(path)
-    size = int(version.split()[0]) if version else None
-    return Source(name=printable(path.name), uri=path.as_uri(), version=version, size_bytes=size)
-
-
-def local_path(source: Source) -> Path | None:
-    if source.local_copy or not source.uri.startswith("file://"):
-        return source.local_copy
-    return Path(os.fsdecode(unquote_to_bytes(source.uri.removeprefix("file://"))))
-
-
-def file_version(path: Path) -> str | None:
-    """With the time of the last change of any kind, which no program can set back."""
+def file_source(path: Path, root: Path | None = None) -> Source:
+    """`root` is the folder in whose listing the file was found."""
+    relative = printable(path.relative_to(root).as_posix()) if root and root != path else None
     try:
         found = path.stat()
     except OSError:
+        return Source(name=printable(path.name), uri=path.as_uri(), path=relative)
+    return Source(
+        name=printable(path.name),
+        uri=path.as_uri(),
+        path=relative,
+        version=_version(found),
+        size_bytes=found.st_size,
+        mount=_mount_point(path.parent, found.st_dev),
+    )
+
+
+def local_path(source: Source) -> Path | None:
+    return source.local_copy or uri_path(source.uri)
+
+
+def file_version(path: Path) -> str | None:
+    try:
+        return _version(path.stat())
+    except OSError:
         return None
+
+
+def _version(found: os.stat_result) -> str:
+    """With the time of the last change of any kind, which no program can set back."""
     return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
+
+
+@lru_cache(maxsize=1024)
+def _mount_point(folder: Path, _device: int) -> str | None:
+    real = folder.resolve()
+    mount = next(filter(os.path.ismount, (real, *real.parents)))
+    return mount.as_uri() if mount.parents else None
 
 
 def _below(

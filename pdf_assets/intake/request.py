@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pdf_assets.errors import UsageError
-from pdf_assets.filenames import printable
+from pdf_assets.intake.currency import apply_changes, gone_from_bucket, gone_from_folder
 from pdf_assets.intake.folders import file_source, walk
 from pdf_assets.intake.manifest.matching import Matcher
 from pdf_assets.intake.manifest.records import Manifest
@@ -21,6 +21,7 @@ class Listing:
     sources: list[Source]
     manifest: Manifest | None = None
     unlisted: list[Source] = field(default_factory=list)  # Among the sources: files that no row names.
+    contents: dict[str, set[str]] = field(default_factory=dict)  # The URIs in each folder and prefix.
 
 
 def list_sources(
@@ -31,29 +32,41 @@ def list_sources(
 ) -> Listing:
     """`places` are files, folders, URLs and `s3://` prefixes."""
     remote: list[Source] = []
-    files: dict[Path, str] = {}
-    alone: set[Path] = set()
+    roots: dict[Path, Path] = {}  # For each local file, the place in which it was first found.
+    contents: dict[str, set[str]] = {}
     for place in dict.fromkeys(places):
-        if is_url(place):
-            remote += _in_bucket(place, settings) if place.startswith("s3://") else [url_source(place)]
+        if place.startswith("s3://") and is_url(place):
+            remote += (objects := _in_bucket(place, settings))
+            contents[place] = {source.uri for source in objects}
+        elif is_url(place):
+            remote.append(url_source(place))
         elif not os.path.lexists(root := Path(os.path.abspath(place))) or not place:
             raise UsageError(f"{place!r} does not exist.")
+        elif root.is_dir():
+            files = list(walk([root], settings))
+            roots.update((file, root) for file in files if file not in roots)
+            contents[str(root)] = {file.as_uri() for file in files}
         else:
-            alone.add(root)
-            for file in walk([root], settings):
-                files.setdefault(file, file.name if file == root else file.relative_to(root).as_posix())
+            roots[root] = root
     listed: list[Source] = []
     if manifest:
-        files.pop(manifest.path, None)
-        matcher = Matcher(manifest, files)
+        roots.pop(manifest.path, None)
+        paths = {f: f.name if f == root else f.relative_to(root).as_posix() for f, root in roots.items()}
+        matcher = Matcher(manifest, paths)
         listed = list(matcher.sources())
-        files = {file: relative for file, relative in files.items() if file not in matcher.matched}
-    local = [
-        file_source(file).model_copy(update={"path": None if file in alone else printable(relative)})
-        for file, relative in files.items()
-    ]
+        roots = {file: root for file, root in roots.items() if file not in matcher.matched}
+    local = [file_source(file, root) for file, root in roots.items()]
     sources = [tagged(source, settings, metadata) for source in (*listed, *local, *remote)]
-    return Listing(sources, manifest, local if manifest else [])
+    return Listing(sources, manifest, local if manifest else [], contents)
+
+
+def mark_gone(listing: Listing, settings: Settings) -> None:
+    """Record that the sources which these folders and prefixes no longer have are not current."""
+    for place, listed in listing.contents.items():
+        if place.startswith("s3://"):
+            apply_changes(settings, gone_from_bucket(settings, place, listed))
+        else:
+            apply_changes(settings, gone_from_folder(settings, Path(place), listed))
 
 
 def drop_outdated_rows(listing: Listing, settings: Settings) -> None:

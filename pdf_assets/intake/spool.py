@@ -1,21 +1,18 @@
 """The hot folder. It is the only input that is ever emptied."""
 
 import os
-import re
 import shutil
-import stat
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from itertools import count
 from pathlib import Path
 
-import psutil
-
 from pdf_assets.errors import RunError, UsageError
 from pdf_assets.filenames import is_litter
 from pdf_assets.intake.archive import Arrival
 from pdf_assets.intake.folders import file_source, file_version, local_path, walk
+from pdf_assets.intake.settling import PATIENCE, Settling
 from pdf_assets.intake.uploads import SHARDED_NAME, Uploads, notes_in, with_origin
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.settings import Settings
@@ -25,10 +22,6 @@ from pdf_assets.store.members import with_members
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
-_UNFINISHED_NAME = re.compile(r".*\.(part|partial|filepart|crdownload|tmp)", re.IGNORECASE)
-# A writer on another machine cannot be seen, so a file that looks cut short gets this many quiet times.
-_PATIENCE = 6
-_TAIL_BYTES = 2048
 _NAME_BYTES = 200
 
 
@@ -55,27 +48,24 @@ class Spool:
         """Held from `ready` to `clear`, so that no run finds a file gone that it has listed."""
         return Locks(self._settings).local("spool")
 
-    def ready(self, limit: int | None = None) -> list[Source]:
-        """Of the files that no one is writing any more. An upload has a source for each origin."""
-        in_use, sources = _open_for_writing(self.folder), list[Source]()
+    def ready(self) -> Iterator[Source]:
+        """The files that no one is writing any more. An upload has a source for each origin."""
+        settling = self._settling()
         for path in self.files():
-            if limit and len(sources) >= limit:
-                break
             source, relative = file_source(path), path.relative_to(self.folder).as_posix()
             if SHARDED_NAME.fullmatch(relative):
                 source = source.model_copy(update={"name": relative.replace("/", "")})
                 # Read after the file's version, so that a later note comes with a later version.
                 if origins := notes_in(path.parent).get(path.name):
                     with suppress(FileNotFoundError):
-                        sources += [with_origin(source, note) for note in origins]
+                        yield from [with_origin(source, note) for note in origins]
                     continue
-            if not _UNFINISHED_NAME.fullmatch(path.name) and path not in in_use and self._is_quiet(path):
-                sources.append(source)
-        return sources
+            if settling.is_complete(path):
+                yield source
 
     def clear(self, arrivals: Iterable[Arrival], plan: Plan) -> None:
         """Remove the files that are done, and move those that never will be. The others stay."""
-        store, in_use = Store(self._settings), _open_for_writing(self.folder)
+        store, in_use = Store(self._settings), self._settling().in_use
         for source, content_hash, _ in arrivals:
             if not (path := local_path(source)) or not path.is_relative_to(self.folder) or path in in_use:
                 continue
@@ -89,16 +79,8 @@ class Spool:
                             note.unlink()
         self._remove_empty_folders()
 
-    def _is_quiet(self, path: Path) -> bool:
-        try:
-            found = path.lstat()
-        except OSError:
-            return False
-        # Not the modification time, which copying programs set to the original's.
-        quiet, wanted = time.time() - found.st_ctime, self._settings.spool_quiet_seconds
-        if quiet < wanted or quiet >= _PATIENCE * wanted or not stat.S_ISREG(found.st_mode):
-            return quiet >= wanted
-        return not _looks_cut_short(path, found.st_size)
+    def _settling(self) -> Settling:
+        return Settling(self.folder, self._settings.spool_quiet_seconds)
 
     def _move_to_failures(self, path: Path, cause: str) -> None:
         folder = self._settings.spool_failures_path / path.parent.relative_to(self.folder)
@@ -111,7 +93,7 @@ class Spool:
 
     def _remove_empty_folders(self) -> None:
         """Not one that was touched lately, into which someone may be about to write."""
-        before = time.time() - _PATIENCE * max(10, self._settings.spool_quiet_seconds)
+        before = time.time() - PATIENCE * max(10, self._settings.spool_quiet_seconds)
         for folder, _, files in os.walk(self.folder, topdown=False):
             parts = Path(folder).relative_to(self.folder).parts
             if parts and not files and not is_litter(parts[0]):
@@ -132,23 +114,6 @@ def _outcome(store: Store, plan: Plan, content_hash: str) -> str | None:
         for document, results in family.items()
         if (error := plan.first_error(results))
     )
-
-
-def _open_for_writing(folder: Path) -> set[Path]:
-    """As far as this user may see. macOS does not tell the mode, so there any open file counts."""
-    files = (
-        file for process in psutil.process_iter(["open_files"]) for file in process.info["open_files"] or ()
-    )
-    paths = (Path(file.path) for file in files if getattr(file, "mode", "w") != "r")
-    return {path for path in paths if path.is_relative_to(folder)}
-
-
-def _looks_cut_short(path: Path, size: int) -> bool:
-    with suppress(OSError), path.open("rb") as file:
-        is_pdf = file.read(5) == b"%PDF-"
-        file.seek(max(0, size - _TAIL_BYTES))
-        return not size or (is_pdf and b"%%EOF" not in file.read(_TAIL_BYTES))
-    return False
 
 
 def _copy_durably(path: str, destination: str) -> None:

@@ -11,7 +11,6 @@ from concurrent.futures import ThreadPoolExecutor
 import dagster as dg
 from pydantic import BaseModel
 
-from pdf_assets import duties
 from pdf_assets.catalog.publish import publish
 from pdf_assets.errors import OutageError, UsageError
 from pdf_assets.fulltext import announcements
@@ -22,6 +21,7 @@ from pdf_assets.orchestration.jobs import one_step_job
 from pdf_assets.orchestration.owners import is_busy
 from pdf_assets.orchestration.triggers import sensor_options
 from pdf_assets.settings import Settings
+from pdf_assets.store.attempts import wait_seconds
 
 _BATCH_TAG = "pdf-assets/announcements"
 _READING_SECONDS = 20
@@ -30,9 +30,9 @@ _MALFORMED_LOGGED = 20
 
 class _Cursor(BaseModel):
     stream: str = ""
-    positions: dict[str, str] = {}
+    positions: dict[str, announcements.Position] = {}
     batch: str = ""  # What the last run was asked to take, and the positions after it.
-    next_positions: dict[str, str] = {}
+    next_positions: dict[str, announcements.Position] = {}
     tries: int = 0
     asked_at: float = 0
 
@@ -74,7 +74,7 @@ def kinesis_sensor(settings: Settings, job: dg.JobDefinition) -> dg.SensorDefini
         if is_busy(context.instance, settings, job.name):
             return dg.SensorResult(skip_reason="The last run is still going.")
         cursor = _after_last_run(context, stream)
-        if (left := cursor.asked_at + duties.wait_seconds(settings, cursor.tries) - time.time()) > 0:
+        if (left := cursor.asked_at + wait_seconds(settings, cursor.tries) - time.time()) > 0:
             return dg.SensorResult(skip_reason=f"The last run failed. The next is in {left:.0f} s.")
         client = announcements.kinesis_client(settings)
         found = announcements.read(client, stream, cursor.positions, settings.batch_size, _READING_SECONDS)

@@ -25,7 +25,9 @@ class Backlog:
         }
 
         def is_outstanding(key: str) -> bool:
-            results = store.document(key).results()
+            if not (document := store.document(key)).is_archived:
+                return False
+            results = document.results()
             return plan.has_work(results) or any(
                 results[name].has_output and key not in keys for name, keys in reported.items()
             )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import dagster as dg
 
+from pdf_assets.errors import CorruptFileError
 from pdf_assets.expectations.file import Expectations
 from pdf_assets.orchestration.assets import archived
 from pdf_assets.orchestration.naming import CATALOG, asset_key, named
@@ -58,6 +59,11 @@ def fail_for(documents: Sequence[str]) -> None:
         raise dg.Failure(f"Some documents failed:\n{_listing(documents)}", allow_retries=False)
 
 
+def input_lines(store: Store, document: Document, message: str) -> list[str]:
+    """A line for each input that gave the document. By the hash, `forget` finds them again."""
+    return [f"{document.content_hash[:12]} {place}: {message}" for place in store.places(document)]
+
+
 def legibility_check(settings: Settings) -> dg.AssetChecksDefinition:
     @dg.asset_check(
         asset=asset_key(settings, Ocr.name),
@@ -66,11 +72,14 @@ def legibility_check(settings: Settings) -> dg.AssetChecksDefinition:
     def pages_are_read(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
         store = Store(settings)
         documents = filter(None, (archived(store, key) for key in _scope(context, store)))
-        lines = [line for document in documents if (line := _doubts(document, settings.ocr_min_confidence))]
+        doubtful = {d: doubts for d in documents if (doubts := _doubts(d, settings.ocr_min_confidence))}
+        lines = [
+            line for document, doubts in doubtful.items() for line in input_lines(store, document, doubts)
+        ]
         return dg.AssetCheckResult(
             passed=not lines,
             severity=dg.AssetCheckSeverity.WARN,
-            metadata={"documents": len(lines), "pages": _listing(lines)},
+            metadata={"documents": len(doubtful), "pages": _listing(lines)},
         )
 
     return pages_are_read
@@ -111,7 +120,7 @@ def _scope(context: dg.AssetCheckExecutionContext, store: Store) -> Sequence[str
 def _troubles(
     store: Store, keys: Sequence[str], stages: set[str], expectations: Expectations | None
 ) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-    """For each stage, a line for each document that failed, and one for each that partly did."""
+    """For each stage, a line for each input that failed, and one for each that partly did."""
     found: dict[str, dict[str, list[str]]] = {s: {name: [] for name in stages} for s in ("failed", "partial")}
     for key in keys:
         if not (document := archived(store, key)):
@@ -121,7 +130,7 @@ def _troubles(
         troubled = {n: r for n, r in document.results().items() if n in stages and r.status in found}
         if troubled and not (expectations and expectations.foresees_trouble(document)):
             for name, result in troubled.items():
-                found[result.status][name].append(f"{document.original.name}: {result.error}")
+                found[result.status][name] += input_lines(store, document, str(result.error))
     return found["failed"], found["partial"]
 
 
@@ -131,15 +140,18 @@ def _doubts(document: Document, min_confidence: float) -> str | None:
         result.facts.get(fact) for result in results.values() for fact in ("pages_needing_ocr", "pages_read")
     ):
         return None
-    doubts = [
-        f"page {page.page} is unread"
-        if page.is_unread
-        else f"page {page.page} has confidence {page.ocr_confidence:.0f}"
-        for page in best_text(document, results)
-        if page.is_unread or (page.ocr_confidence or 100) < min_confidence
-    ]
+    try:
+        doubts = [
+            f"page {page.page} is unread"
+            if page.is_unread
+            else f"page {page.page} has confidence {page.ocr_confidence:.0f}"
+            for page in best_text(document, results)
+            if page.is_unread or (page.ocr_confidence or 100) < min_confidence
+        ]
+    except CorruptFileError as error:
+        return str(error)
     more = f", and {len(doubts) - _PAGES_LISTED} more" if len(doubts) > _PAGES_LISTED else ""
-    return f"{document.original.name}: {', '.join(doubts[:_PAGES_LISTED])}{more}" if doubts else None
+    return ", ".join(doubts[:_PAGES_LISTED]) + more if doubts else None
 
 
 def _listing(lines: Sequence[str]) -> str:

@@ -10,7 +10,13 @@ from pdf_assets.orchestration.assets import published_assets, stage_assets
 from pdf_assets.orchestration.checks import expectations_check, failures_check, legibility_check
 from pdf_assets.orchestration.io_manager import IO_MANAGER_KEY, io_manager_for
 from pdf_assets.orchestration.partitions import partitions_for
-from pdf_assets.orchestration.triggers import bucket_sensor, completion_schedule, dead_run_sensor, duty_sensor
+from pdf_assets.orchestration.triggers import (
+    bucket_sensor,
+    completion_schedule,
+    dead_run_sensor,
+    duty_sensor,
+    folder_sensor,
+)
 from pdf_assets.pipeline.plan import service_plan
 from pdf_assets.settings import Settings
 
@@ -36,12 +42,14 @@ def build_definitions(
     )
     fulltext, services = jobs.fulltext_job(settings), jobs.services_job(settings)
     announced, has_repository = announcements_job(settings), settings.eprint_url or settings.submission_url
+    folder = jobs.folder_job(settings)
     return dg.Definitions(
         assets=[*stage_assets(settings, partitions_for(settings)), published_assets(settings)],
         asset_checks=[failures_check(settings), legibility_check(settings), expectations_check(settings)],
-        jobs=[bucket, spool, completion, fulltext, services, announced],
+        jobs=[bucket, folder, spool, completion, fulltext, services, announced],
         sensors=[
             bucket_sensor(settings, bucket),
+            folder_sensor(settings, folder),
             duty_sensor(settings, spool, duties.SPOOL, "watch_spool", settings.spool),
             duty_sensor(settings, fulltext, duties.FULLTEXT, "watch_fulltext", has_repository),
             duty_sensor(

@@ -4,8 +4,11 @@ Stock Dagster spends some 400 ms a document on the events of this graph. What is
 to a few. On an instance with other storage, everything stays correct and is only slower.
 """
 
+import json
 import logging
 import os
+import re
+import shutil
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -25,6 +28,7 @@ from dagster._core.instance.ref import InstanceRef
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage, SqlEventLogStorage
 from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
 from dagster._core.storage.event_log.schema import (
+    AssetCheckExecutionsTable,
     AssetEventTagsTable,
     AssetKeyTable,
     DynamicPartitionsTable,
@@ -38,6 +42,7 @@ from filelock import FileLock
 
 from pdf_assets.settings import Settings
 
+_FREE_TEXT = {"message", "user_message", "description", "text"}
 _BATCHED = (dg.DagsterEventType.ASSET_MATERIALIZATION, dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED)
 
 
@@ -229,6 +234,46 @@ def erase_partition_events(instance: dg.DagsterInstance, partition: str) -> None
             connection.execute(events.delete().where(its))
     for key in filter(None, map(dg.AssetKey.from_db_string, {key for _, key in found})):
         storage.wipe_asset_cached_status(key)
+
+
+def redact_run_events(instance: dg.DagsterInstance, lines: re.Pattern[str]) -> None:
+    """Blank the matching lines of runs' logs, errors and checks, and drop those runs' captured output."""
+    storage, events, checks = instance.event_log_storage, SqlEventLogStorageTable, AssetCheckExecutionsTable
+    assert isinstance(storage, SqlEventLogStorage)
+    run_ids = set()
+    with storage.index_transaction() as connection:
+        run_ids |= _redact_rows(connection, checks.c.evaluation_event, lines)
+        run_ids |= _redact_rows(connection, events.c.event, lines, events.c.partition.is_(None))
+    for run_id in instance.get_run_ids() if storage.is_run_sharded else ():
+        with storage.run_connection(run_id) as connection:
+            run_ids |= _redact_rows(connection, events.c.event, lines, events.c.partition.is_(None))
+    # By their files, since our own instance has capture turned off.
+    for run_id in run_ids:
+        shutil.rmtree(Path(instance.storage_directory(), run_id, "compute_logs"), ignore_errors=True)
+
+
+def _redact_rows(
+    connection: sql.Connection, column: sql.Column[str], lines: re.Pattern[str], *conditions: Any
+) -> set[str]:
+    """Returns the ids of the runs that had any."""
+    table, changes = column.table, []
+
+    def redact(fields: dict[str, Any]) -> dict[str, Any]:
+        for name in fields.keys() & _FREE_TEXT:
+            if isinstance(text := fields[name], str) and lines.search(text):
+                fields[name] = "\n".join("(forgotten)" if lines.search(s) else s for s in text.split("\n"))
+                changed.append(name)
+        return fields
+
+    query = sql.select(table.c.id, table.c.run_id, column).where(column.is_not(None), *conditions)
+    for row_id, run_id, stored in connection.execute(query):
+        changed: list[str] = []
+        event = json.loads(stored, object_hook=redact)
+        changes += [(row_id, run_id, json.dumps(event))] if changed else []
+    _overwrite_deletions(connection)
+    for row_id, _, redacted in changes:
+        connection.execute(table.update().where(table.c.id == row_id).values({column: redacted}))
+    return {run_id for _, run_id, _ in changes}
 
 
 def _overwrite_deletions(connection: sql.Connection) -> None:

@@ -4,32 +4,33 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import dagster as dg
 
 from pdf_assets import duties
-from pdf_assets.catalog import ledger
 from pdf_assets.catalog.publish import publish
 from pdf_assets.fulltext.extractions import Extractions
-from pdf_assets.intake.archive import Arrival, Intake
-from pdf_assets.intake.bucket import bucket_sources
+from pdf_assets.intake.archive import FORGOTTEN, Arrival, Intake
+from pdf_assets.intake.currency import apply_changes
 from pdf_assets.intake.fetch import Fetcher
 from pdf_assets.intake.request import tagged
 from pdf_assets.intake.spool import Spool
+from pdf_assets.intake.watched import Differences, bucket_differences, folder_differences, source_key
 from pdf_assets.orchestration.backlog import Backlog
-from pdf_assets.orchestration.checks import fail_for
+from pdf_assets.orchestration.checks import fail_for, input_lines
 from pdf_assets.orchestration.naming import named
 from pdf_assets.orchestration.processing import attempt, process, retry_policy
 from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan, full_plan, own_plan, service_plan
 from pdf_assets.settings import Settings
+from pdf_assets.store.attempts import Attempts
 from pdf_assets.store.members import with_members
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
 S3_KEY = "pdf_assets_s3"
+BUCKET_JOB, FOLDER_JOB = "ingest_bucket", "ingest_folder"
 
 
 def bucket_job(settings: Settings) -> dg.JobDefinition:
@@ -37,14 +38,22 @@ def bucket_job(settings: Settings) -> dg.JobDefinition:
         """Archive and process what is new in the bucket."""
         if not settings.bucket:
             raise dg.Failure("No bucket is set. Name it in PDF_ASSETS_BUCKET.", allow_retries=False)
-        client, is_new = getattr(context.resources, S3_KEY), NewsFilter(settings)
-        sources = islice(
-            filter(is_new, bucket_sources(client, settings.bucket, settings)), settings.batch_size
+        client = getattr(context.resources, S3_KEY)
+        _catch_up(
+            context, settings, BUCKET_JOB, bucket_differences(settings, client, settings.bucket), client
         )
-        arrivals = _archive(context, settings, sources, client)
-        fail_for(_complete(context, own_plan(settings), _content_hashes(arrivals)))
 
     return one_step_job(settings, ingest_bucket, required_resource_keys={S3_KEY})
+
+
+def folder_job(settings: Settings) -> dg.JobDefinition:
+    def ingest_folder(context: dg.OpExecutionContext) -> None:
+        """Archive and process what is new in the watched folder, which is only read."""
+        if not settings.folder:
+            raise dg.Failure("No folder is set. Name it in PDF_ASSETS_FOLDER.", allow_retries=False)
+        _catch_up(context, settings, FOLDER_JOB, folder_differences(settings, settings.folder))
+
+    return one_step_job(settings, ingest_folder)
 
 
 def spool_job(settings: Settings) -> dg.JobDefinition:
@@ -52,10 +61,10 @@ def spool_job(settings: Settings) -> dg.JobDefinition:
         """Archive and process the spool's files, then remove them."""
         spool, plan = Spool(settings), own_plan(settings)
         with spool.turn():
-            arrivals = _archive(context, settings, spool.ready(settings.batch_size))
+            arrivals = _archive(context, settings, duties.SPOOL.take(settings))
             failures = _complete(context, plan, _content_hashes(arrivals))
             spool.clear(arrivals, plan)
-        fail_for(failures)
+        fail_for(_refusals(arrivals) + failures)
 
     return one_step_job(settings, ingest_spool)
 
@@ -64,7 +73,7 @@ def fulltext_job(settings: Settings) -> dg.JobDefinition:
     def extract_fulltext(context: dg.OpExecutionContext) -> None:
         """Process the documents for which extractions wait, and record the outcomes."""
         extractions, store = Extractions(settings), Store(settings)
-        waiting = extractions.waiting()[: settings.batch_size]
+        waiting = duties.FULLTEXT.take(settings)
         held = [key for item in waiting if (key := item.content_hash) and store.document(key).is_archived]
         failures = _complete(context, replace(own_plan(settings), retry=True), held)
         for extraction in waiting:
@@ -77,7 +86,7 @@ def fulltext_job(settings: Settings) -> dg.JobDefinition:
 def services_job(settings: Settings) -> dg.JobDefinition:
     def call_services(context: dg.OpExecutionContext) -> None:
         """Make `tei` and `archived_links`, as far as they are on, for the documents that lack them."""
-        fail_for(_complete(context, service_plan(settings), duties.unserved(settings)[: settings.batch_size]))
+        fail_for(_complete(context, service_plan(settings), duties.SERVICES.take(settings)))
 
     return one_step_job(settings, call_services)
 
@@ -85,22 +94,11 @@ def services_job(settings: Settings) -> dg.JobDefinition:
 def completion_job(settings: Settings) -> dg.JobDefinition:
     def complete_documents(context: dg.OpExecutionContext) -> None:
         """Make whatever is missing or stale, but for lasting failures."""
+        publish(settings, indexes=False)  # Which notices the documents that have vanished.
         hashes = sorted(Store(settings).content_hashes())
         fail_for([line for plan in full_plan(settings).phases() for line in _complete(context, plan, hashes)])
 
     return one_step_job(settings, complete_documents)
-
-
-class NewsFilter:
-    """Says whether a source is one that no run has seen through yet."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._known = ledger.settled(settings, own_plan(settings).selected) | set(
-            Store(settings).ignored.names()
-        )
-
-    def __call__(self, source: Source) -> bool:
-        return source.sighting not in self._known
 
 
 def one_step_job(
@@ -121,17 +119,31 @@ def one_step_job(
     return job
 
 
+def _catch_up(
+    context: dg.OpExecutionContext, settings: Settings, job: str, found: Differences, s3: Any = None
+) -> None:
+    apply_changes(settings, found.gone)
+    batch = Attempts(settings, job).take(found.new, source_key)
+    found.new.clear()
+    arrivals = _archive(context, settings, batch, s3)
+    fail_for(_refusals(arrivals) + _complete(context, own_plan(settings), _content_hashes(arrivals)))
+
+
 def _archive(
     context: dg.OpExecutionContext, settings: Settings, sources: Iterable[Source], s3: Any = None
 ) -> list[Arrival]:
     fetcher = Fetcher(settings, threading.Event(), s3)
     batch = (tagged(source, settings) for source in sources)
     arrivals = list(Intake(settings, fetcher, revives=False).archive(batch))
-    for source, content_hash, _ in arrivals:
-        if not content_hash:
-            context.log.warning("%s: %s", source.uri, source.error)
+    for line in _refusals(arrivals):
+        context.log.warning("%s", line)
     context.log.info("Took %d files, of which %d are new.", len(arrivals), sum(a.is_new for a in arrivals))
     return arrivals
+
+
+def _refusals(arrivals: Iterable[Arrival]) -> list[str]:
+    refused = (source for source, content_hash, _ in arrivals if not content_hash)
+    return [f"{source.uri}: {source.error}" for source in refused if source.error != FORGOTTEN]
 
 
 def _content_hashes(arrivals: Iterable[Arrival]) -> list[str]:
@@ -139,7 +151,7 @@ def _content_hashes(arrivals: Iterable[Arrival]) -> list[str]:
 
 
 def _complete(context: dg.OpExecutionContext, plan: Plan, content_hashes: Sequence[str]) -> list[str]:
-    """Returns a line for each document that this run tried and that failed."""
+    """Returns a line for each input whose document this run tried, and that failed."""
     settings, store = plan.settings, Store(plan.settings)
     # The passwords in the settings were tried when a document first failed, so they do not make it due.
     choosing = replace(plan, settings=settings.model_copy(update={"passwords": ()}))
@@ -153,7 +165,8 @@ def _complete(context: dg.OpExecutionContext, plan: Plan, content_hashes: Sequen
     tried = map(store.document, with_members(store, (document.content_hash for document in documents)))
     outcomes = ((document, document.results()) for document in tried)
     return [
-        f"{document.original.name} {plan.first_error(results)}"
+        line
         for document, results in outcomes
         if any(result.status == "failed" for name, result in results.items() if name in plan.selected)
+        for line in input_lines(store, document, str(plan.first_error(results)))
     ]

@@ -10,11 +10,12 @@ from dagster_aws.s3 import S3Resource
 from pydantic import BaseModel
 
 from pdf_assets import duties
-from pdf_assets.intake.bucket import bucket_sources
-from pdf_assets.orchestration.jobs import NewsFilter
+from pdf_assets.intake.watched import Differences, bucket_differences, folder_differences, source_key
+from pdf_assets.orchestration.jobs import BUCKET_JOB, FOLDER_JOB
 from pdf_assets.orchestration.naming import named
 from pdf_assets.orchestration.owners import close_dead_runs, is_busy
 from pdf_assets.settings import Settings
+from pdf_assets.store.attempts import Attempts, wait_seconds
 
 _LISTING_SECONDS = 20  # Of the 60 that Dagster gives a tick.
 
@@ -39,22 +40,37 @@ def bucket_sensor(settings: Settings, job: dg.JobDefinition) -> dg.SensorDefinit
             return dg.SensorResult(skip_reason="Set PDF_ASSETS_BUCKET to s3://bucket/prefix.")
         if is_busy(context.instance, settings, job.name):
             return dg.SensorResult(skip_reason="The last run is still going.")
-        deadline, cursor, is_new = time.monotonic() + _LISTING_SECONDS, _cursor(context), NewsFilter(settings)
-        listed = bucket_sources(pdf_assets_s3.get_client(), settings.bucket, settings, cursor.listed_to)
-        cursor.listed_to, new = "", []
-        for source in listed:
-            if is_new(source):
-                new.append(source)
-            if len(new) >= settings.batch_size or time.monotonic() > deadline:
-                cursor.listed_to = source.uri
-                break
-        return _decide(settings, cursor, [(source.uri, source.version) for source in new])
+        cursor, client = _cursor(context), pdf_assets_s3.get_client()
+        found = bucket_differences(settings, client, settings.bucket, cursor.listed_to, _LISTING_SECONDS)
+        cursor.listed_to = found.stopped_at
+        return _decide(settings, cursor, _due(settings, BUCKET_JOB, found))
 
     return watch_bucket
 
 
+def folder_sensor(settings: Settings, job: dg.JobDefinition) -> dg.SensorDefinition:
+    @dg.sensor(
+        job=job,
+        **sensor_options(settings, "watch_folder", settings.folder),
+        description="Compares the folder's files, sizes and times with those that are done.",
+    )
+    def watch_folder(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        if not settings.folder:
+            return dg.SensorResult(skip_reason="Set PDF_ASSETS_FOLDER to the folder to watch.")
+        if not settings.folder.is_dir():
+            return dg.SensorResult(skip_reason=f"{settings.folder} is not there. Is it mounted?")
+        if is_busy(context.instance, settings, job.name):
+            return dg.SensorResult(skip_reason="The last run is still going.")
+        found = folder_differences(settings, settings.folder, _LISTING_SECONDS)
+        # A run has the time for a listing that outlasts a tick.
+        due = _due(settings, FOLDER_JOB, found) or ["the rest"] * bool(found.stopped_at)
+        return _decide(settings, _cursor(context), due)
+
+    return watch_folder
+
+
 def duty_sensor(
-    settings: Settings, job: dg.JobDefinition, duty: duties.Duty, name: str, is_configured: object
+    settings: Settings, job: dg.JobDefinition, duty: duties.Duty[Any], name: str, is_configured: object
 ) -> dg.SensorDefinition:
     @dg.sensor(
         job=job,
@@ -64,7 +80,7 @@ def duty_sensor(
     def watch(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         if is_busy(context.instance, settings, job.name):
             return dg.SensorResult(skip_reason="The last run is still going.")
-        return _decide(settings, _cursor(context), duty.waiting(settings))
+        return _decide(settings, _cursor(context), duty.due(settings))
 
     return watch
 
@@ -102,13 +118,17 @@ def _cursor(context: dg.SensorEvaluationContext) -> _Cursor:
     return _Cursor.model_validate_json(context.cursor or "{}")
 
 
+def _due(settings: Settings, job: str, found: Differences) -> list[object]:
+    return [*filter(Attempts(settings, job).is_due, map(source_key, found.new)), *found.gone]
+
+
 def _decide(settings: Settings, cursor: _Cursor, waiting: Sequence[object]) -> dg.SensorResult:
     """Files that the last run left just as they were get their next one later each time."""
     if not waiting:
         return dg.SensorResult(skip_reason="Nothing is waiting.", cursor=cursor.model_dump_json())
     digest = xxhash.xxh3_64_hexdigest(repr(waiting).encode())
     tries = cursor.tries if digest == cursor.waiting else 0
-    if (left := cursor.asked_at + duties.wait_seconds(settings, tries) - time.time()) > 0:
+    if (left := cursor.asked_at + wait_seconds(settings, tries) - time.time()) > 0:
         reason = f"The last run could not finish {len(waiting):,} files. The next is in {left:.0f} s."
         return dg.SensorResult(skip_reason=reason, cursor=cursor.model_dump_json())
     cursor.waiting, cursor.tries, cursor.asked_at = digest, tries + 1, time.time()

@@ -1,19 +1,21 @@
 """Make Dagster's records follow the store, without processing anything."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from itertools import islice
+from urllib.parse import quote
 
 import dagster as dg
 
 from pdf_assets.orchestration import events, partitions
 from pdf_assets.orchestration.instance import open_instance
-from pdf_assets.orchestration.internals import erase_partition_events
+from pdf_assets.orchestration.internals import erase_partition_events, redact_run_events
 from pdf_assets.orchestration.naming import asset_key
 from pdf_assets.orchestration.runs import QUIET, raise_if_broken
 from pdf_assets.pipeline.batch import Finished
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.settings import Settings
-from pdf_assets.store.store import Store
+from pdf_assets.store.store import Store, is_content_hash
 
 _AT_ONCE = 500
 _FAILED_STEP = "mark_failed_documents"
@@ -51,9 +53,26 @@ def restore_partitions(plan: Plan, content_hashes: Sequence[str]) -> None:
         raise_if_broken(result, _FAILED_STEP)
 
 
-def forget_partitions(settings: Settings, content_hashes: Sequence[str]) -> None:
-    """Their events go too, because those hold a preview of the text and a picture."""
+def registered_hashes(settings: Settings) -> list[str]:
     with open_instance(settings) as instance:
-        for content_hash in content_hashes:
+        return list(filter(is_content_hash, instance.get_dynamic_partitions(settings.partitions_name)))
+
+
+def forget_partitions(settings: Settings, names: Mapping[str, Sequence[str]]) -> None:
+    """Remove the partitions with their events, and the lines of runs' logs that name their files.
+
+    `names` is by content hash.
+    """
+    with open_instance(settings) as instance:
+        for content_hash in names:
             instance.delete_dynamic_partition(settings.partitions_name, content_hash)
             erase_partition_events(instance, content_hash)
+        if names:
+            redact_run_events(instance, _lines_about(names))
+
+
+def _lines_about(names: Mapping[str, Sequence[str]]) -> re.Pattern[str]:
+    spellings = {spelling for known in names.values() for name in known for spelling in (name, quote(name))}
+    by_name = rf"(?:^|[/ ])(?:{'|'.join(map(re.escape, spellings))})(?:: | \[|, page \d)"
+    by_hash = "|".join(content_hash[:12] for content_hash in names)
+    return re.compile(rf"(?m)^(?:{by_hash}) |{by_name}" if spellings else rf"(?m)^(?:{by_hash}) ")

@@ -19,6 +19,7 @@ from pdf_assets.store.document import Document
 from pdf_assets.store.members import inside
 from pdf_assets.store.records import Results
 from pdf_assets.store.store import Store
+from pdf_assets.store.verify import fail_corrupt_results
 from pdf_assets.workers.pool import PoolClosedError, WorkerPool
 from pdf_assets.workers.pulse import Pulse
 from pdf_assets.workers.worker import WorkerLostError
@@ -99,7 +100,7 @@ class Batch:
                 if self._plan.has_work(results):
                     with document.in_hand(self._pause):
                         # It may have been forgotten since the batch began.
-                        results = self._process(document) if document.is_archived else {}
+                        results = self._process(document) if document.is_archived else Results()
                     pages = page_count(results)
                 members = inside(self._store, document) if may_have_members(results) else []
                 self._meter.expect(members)
@@ -115,6 +116,11 @@ class Batch:
 
     def _process(self, document: Document) -> Results:
         settings, results = self._plan.settings, self._advance(document)
+        if unable := [stage for stage, result in results.items() if result.trouble == "corrupt"]:
+            for stage in unable:
+                document.remove_result(stage)
+            fail_corrupt_results(document)
+            results = self._advance(document)
         for failures in range(1, settings.retries + 1):
             if not (passing := self._plan.passing_failures(results)) or self._in_vain >= _MAX_IN_VAIN:
                 break

@@ -14,7 +14,7 @@ from pdf_assets.pipeline.losses import Skip, raise_if_skipped
 from pdf_assets.stages.base import Job, PageStage, Product
 from pdf_assets.stages.raw_pdf import pdf_path
 from pdf_assets.store.page_files import AddPage
-from pdf_assets.store.records import Facts, Results, StageResult
+from pdf_assets.store.records import Facts, StageResult
 from pdf_assets.workers.pulse import Pulse
 
 
@@ -50,7 +50,7 @@ def run_pass(
                     yield PageOutcome(stage.name, number, product, time.perf_counter() - started)
 
 
-def gather(stages: Sequence[PageStage], outcomes: Iterable[PageOutcome]) -> Results:
+def gather(stages: Sequence[PageStage], outcomes: Iterable[PageOutcome]) -> dict[str, StageResult]:
     """Write the outcomes, which come in page order, to each stage's file."""
     with ExitStack() as stack:
         tallies = {}

@@ -27,6 +27,10 @@ class Plan:
     attempt: str = field(default_factory=lambda: uuid.uuid4().hex)  # Marks the results made for this request.
     indexes: bool = True  # Bring the search index up to date too. Otherwise the next search does.
 
+    def settings_for(self, results: Results) -> Settings:
+        """The settings, overridden by the flags that were given for this document."""
+        return self.settings.model_copy(update=results.flags) if results.flags else self.settings
+
     def __post_init__(self) -> None:
         for stage in self.stages:
             stage.inputs(self.settings)  # Refuses a bad glossary now, not once for each document.
@@ -57,7 +61,7 @@ class Plan:
         return [replace(self, selected=names) for names in (own, remote) if names]
 
     def fingerprint(self, stage: StageType, results: Results) -> str:
-        settings = stage.inputs(self.settings)
+        settings = stage.inputs(self.settings_for(results))
         inputs = [results[need.name].digest for need in stage.needs]
         return xxhash.xxh3_128_hexdigest(json.dumps([stage.version, settings, inputs], default=str).encode())
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pdf_assets.errors import CorruptFileError
 from pdf_assets.pipeline.failures import blame_document, failure, unmet_need
 from pdf_assets.pipeline.losses import Skip, raise_if_skipped
 from pdf_assets.pipeline.page_pass import PageOutcome, gather, run_pass
@@ -44,7 +45,8 @@ def advance(
     pulse: Pulse, skips: tuple[Skip, ...], plan: Plan, document: Document, done: Sequence[tuple[Share, Path]]
 ) -> Advance:
     """Run what is due for the document, up to the first pass that is worth sharing out."""
-    job = Job(document, plan.settings, document.results(), pulse.tick)
+    results = document.results()
+    job = Job(document, plan.settings_for(results), results, pulse.tick)
     if done:
         stages = [stage(job) for stage in done[0][0].stages]
         _settle_pass(plan, job, stages, _stored_outcomes(pulse, [path for _, path in done]))
@@ -71,7 +73,7 @@ def do_share(
     share: Share,
     path: Path,
 ) -> None:
-    job = Job(document, plan.settings, results, pulse.tick)
+    job = Job(document, plan.settings_for(results), results, pulse.tick)
     with path.open("wb") as file:
         for outcome in run_pass(pulse, job, [stage(job) for stage in share.stages], share.pages, skips):
             pickle.dump(outcome, file)
@@ -92,7 +94,11 @@ def _pass_or_share(
     pulse: Pulse, skips: tuple[Skip, ...], plan: Plan, job: Job, stages: list[PageStage]
 ) -> list[Share]:
     first = stages[0]  # Only a slow stage chooses its pages or is deferred, and it passes alone.
-    pages = first.pages(page_count(job.results))
+    try:
+        pages = first.pages(page_count(job.results))
+    except CorruptFileError as error:
+        _settle(plan, job, type(first), failure(error))
+        return []
     if not pages or first.name in plan.deferred:
         for stage in stages:
             _settle(plan, job, type(stage), StageResult(status="deferred" if pages else "ok"))

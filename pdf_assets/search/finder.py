@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +15,9 @@ from pdf_assets.entitlement import EVERYTHING, Entitlement
 from pdf_assets.errors import RunError, UsageError
 from pdf_assets.search.compiling import Compiled
 from pdf_assets.search.marking import Marker
-from pdf_assets.search.request import Options, has_tag, hidden_from
+from pdf_assets.search.phrases import TooBroadError
+from pdf_assets.search.readings import other_readings, spell_out
+from pdf_assets.search.request import Options, has_tag, visible_to
 from pdf_assets.search.schema import tag
 from pdf_assets.search.syntax import Node
 from pdf_assets.search.variants import Variants
@@ -37,6 +40,17 @@ class Hit:
     title: str | None
     metadata: dict[str, str]
     collections: list[str]
+    is_current: bool  # False if every source of the document has since changed or gone.
+
+
+class OtherReading(NamedTuple):
+    """Another way to read a query, and how many pages it finds that the query does not."""
+
+    query: str
+    more_pages: int
+
+    def __str__(self) -> str:
+        return f"Read as {self.query}, it finds {self.more_pages:,} other page{'s' * (self.more_pages > 1)}."
 
 
 class DocumentHit(NamedTuple):
@@ -59,13 +73,11 @@ class Finder:
         self._variants = Variants(self._searcher)
 
     def page_count(self, entitlement: Entitlement = EVERYTHING) -> int:
-        return _count(self._searcher, _seen(Query.all_query(), entitlement))
+        return _count(self._searcher, visible_to(entitlement))
 
     def values(self, kind: str, entitlement: Entitlement = EVERYTHING) -> list[str]:
         """Of the collections or the languages, the commonest first."""
-        terms = self._searcher.terms_with_prefix(
-            "tag", tag(kind), filter_query=_seen(Query.all_query(), entitlement)
-        )
+        terms = self._searcher.terms_with_prefix("tag", tag(kind), filter_query=visible_to(entitlement))
         return [term.removeprefix(tag(kind)) for term, count in terms if count]
 
     def require_collection(self, name: str | None) -> None:
@@ -73,13 +85,26 @@ class Finder:
             raise UsageError(f"No page is in the collection {name}. There are: {', '.join(known) or 'none'}.")
 
     def find(self, node: Node | None, options: Options, entitlement: Entitlement = EVERYTHING) -> "Found":
-        compiled = Compiled(node, options, self._searcher, self._variants)
-        return Found(self._searcher, _seen(compiled.query, entitlement), compiled.marker, options)
+        """Raises `TooBroadError` rather than give only some of the pages."""
+        compiled = Compiled(node, options, entitlement, self._searcher, self._variants)
+        return Found(self._searcher, compiled.query, compiled.marker, options)
+
+    def other_readings(
+        self, text: str, node: Node | None, found: "Found", entitlement: Entitlement = EVERYTHING
+    ) -> list[OtherReading]:
+        """Those readings of the typed text that have hits beyond what `node` has `found`."""
+        others = []
+        for other in other_readings(text, node) if node and not found.options.gematria else ():
+            with suppress(TooBroadError):
+                query = self.find(other, found.options, entitlement).query
+                beyond = Query.boolean_query([(Occur.Must, query), (Occur.MustNot, found.query)])
+                others.append(OtherReading(spell_out(other), _count(self._searcher, beyond)))
+        return [other for other in others if other.more_pages]
 
 
 class Found:
     def __init__(self, searcher: tantivy.Searcher, query: Query, marker: Marker, options: Options) -> None:
-        self._searcher, self._query, self._options = searcher, query, options
+        self._searcher, self.query, self.options = searcher, query, options
         self.marker = marker
         self.total = 0  # Of pages, once some have been asked for.
 
@@ -110,18 +135,18 @@ class Found:
 
     def page_numbers(self, content_hash: str) -> list[int]:
         query = Query.boolean_query(
-            [(Occur.Must, has_tag(tag("document", content_hash))), (Occur.Must, self._query)]
+            [(Occur.Must, has_tag(tag("document", content_hash))), (Occur.Must, self.query)]
         )
         hits = self._searcher.search(query, max(1, _count(self._searcher, query)), count=False).hits
         return sorted(filter(None, (_key(self._searcher.doc(address))[1] for _, address in hits)))
 
     def timeline(self) -> dict[str, int]:
         """How many of the pages name a date in each year or, within a short range, each month."""
-        first, last = self._options.date_range
+        first, last = self.options.date_range
         by_month = last.year - first.year < _MONTHS_UP_TO_YEARS
         field = "month" if by_month else "year"
         low, high = (day.year * 100 + day.month if by_month else day.year for day in (first, last))
-        counted = self._searcher.aggregate(self._query, {"n": {"terms": {"field": field, "size": _BUCKETS}}})
+        counted = self._searcher.aggregate(self.query, {"n": {"terms": {"field": field, "size": _BUCKETS}}})
         counts = sorted((int(bucket["key"]), bucket["doc_count"]) for bucket in counted["n"]["buckets"])
         return {
             f"{key // 100:04}-{key % 100:02}" if by_month else f"{key:04}": count
@@ -131,8 +156,8 @@ class Found:
 
     def _ranked(self, limit: int | None) -> list[tuple[float, tantivy.DocAddress]]:
         # tantivy reserves room for as many hits as it is asked for.
-        limit = _count(self._searcher, self._query) if limit is None else min(limit, self._searcher.num_docs)
-        result = self._searcher.search(self._query, max(1, limit))
+        limit = _count(self._searcher, self.query) if limit is None else min(limit, self._searcher.num_docs)
+        result = self._searcher.search(self.query, max(1, limit))
         self.total = result.count  # type: ignore[attr-defined]
         return result.hits
 
@@ -158,13 +183,8 @@ class Found:
             round(score, 3),
             **record,
             collections=about["collections"],
+            is_current=about["is_current"],
         )
-
-
-def _seen(query: Query, entitlement: Entitlement) -> Query:
-    if entitlement.is_total:
-        return query
-    return Query.boolean_query([(Occur.Must, query), (Occur.MustNot, hidden_from(entitlement))])
 
 
 def _count(searcher: tantivy.Searcher, query: Query) -> int:

@@ -13,7 +13,8 @@ import duckdb
 import tantivy
 
 from pdf_assets.analysis.words import fold
-from pdf_assets.search.schema import FORMAT_VERSION, SCHEMA, STATE_FILE, mention_tag, tag
+from pdf_assets.entitlement import PUBLIC
+from pdf_assets.search.schema import FORMAT_VERSION, SCHEMA, STATE_FILE, mention_tag, record_texts, tag
 
 _REVISIONS_FILE = "revisions.parquet"  # Written after each commit, so a crash only repeats work.
 _WRITER_BYTES = 64_000_000
@@ -22,7 +23,7 @@ _ROWS_AT_ONCE = 2000
 _DOCUMENTS = """
     SELECT content_hash, d.name, coalesce(d.page_count, 0), list(s ORDER BY s.uri, s.manifest_row)
     FROM documents d SEMI JOIN changed USING (content_hash)
-    LEFT JOIN sources s USING (content_hash) GROUP BY ALL
+    JOIN sources s USING (content_hash) GROUP BY ALL
 """
 _PAGES = """
     WITH own_dates AS (
@@ -87,8 +88,11 @@ class _About:
 
     def __init__(self, content_hash: str, name: str, sources: list[dict[str, Any]]) -> None:
         self.content_hash = content_hash
+        is_current = any(source["is_current"] for source in sources)
+        self.tags = [tag("document", content_hash), *[tag("current")] * is_current]
+        self.tags += {tag("audience", label) for source in sources for label in source["audience"]}
         # Everyone who finds the document gets the same entry, so it holds nothing of an owned source.
-        owned, sources = [s for s in sources if s["owner"]], [s for s in sources if not s["owner"]]
+        sources = [source for source in sources if PUBLIC in source["audience"]]
         records = [
             {
                 "record_number": s["record_number"],
@@ -98,16 +102,11 @@ class _About:
             for s in sources
         ]
         records = [record for record in records if any(record.values())]
-        texts = (text for r in records for text in (r["record_number"], r["title"], *r["metadata"].values()))
-        self.record = [fold(text) for text in dict.fromkeys(texts) if text]
+        self.record = list(map(fold, record_texts(records)))
         collections = sorted({source["collection"] for source in sources} - {None})
-        self.tags = [tag("document", content_hash), *(tag("collection", name) for name in collections)]
-        if owned and not sources:
-            self.tags += [
-                tag("owned"),
-                *{tag(kind, s[kind]) for s in owned for kind in ("owner", "submission")},
-            ]
-        about = {"name": name, "collections": collections, "records": records}
+        self.tags += [tag("collection", name) for name in collections]
+        self.tags += {tag("current", s["collection"]) for s in sources if s["collection"] and s["is_current"]}
+        about = {"name": name, "collections": collections, "records": records, "is_current": is_current}
         self.stored = json.dumps(about).encode()
 
     def entry(self, page: int, text: str) -> tantivy.Document:

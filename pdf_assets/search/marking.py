@@ -1,14 +1,14 @@
 """Find again in a page's text what a query found, and cut a snippet around it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from pdf_assets.analysis.ngrams import gematria, runs
 from pdf_assets.analysis.words import Span, fold, unfold
 
-Pattern = tuple[frozenset[str], ...]  # For each word of a phrase, the words that will do.
+Pattern = Sequence[Container[str]]  # For each word of a phrase, the words that will do.
 
 _SNIPPET_CHARACTERS, _LEAD_CHARACTERS = 220, 60
 _SPANS_WEIGHED = 30
@@ -70,13 +70,16 @@ class Marker:
         found = [
             (words[index].start(), words[index + len(pattern) - 1].end())
             for pattern in self.patterns
-            for index in [
-                n for n, word in enumerate(texts[: len(texts) - len(pattern) + 1]) if word in pattern[0]
-            ]
-            if len(texts) >= len(pattern)
-            and all(map(frozenset.__contains__, pattern, texts[index : index + len(pattern)]))
+            for index in starts_of(pattern, texts)
         ]
         return unfold(text, found) if found else []
+
+
+def starts_of(pattern: Pattern, words: Sequence[str]) -> Iterator[int]:
+    """Each index in the folded words at which the phrase begins."""
+    for index in range(len(words) - len(pattern) + 1):
+        if words[index] in pattern[0] and all(words[index + n] in choice for n, choice in enumerate(pattern)):
+            yield index
 
 
 def pieces(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, bool]]:

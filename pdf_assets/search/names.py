@@ -1,4 +1,4 @@
-"""A list of names or queries."""
+"""Read a list of names or queries, and decide which column holds them."""
 
 import re
 from pathlib import Path
@@ -9,46 +9,53 @@ from pdf_assets.search.syntax import Node, QueryError, any_of, parse, phrase
 from pdf_assets.sheets import HEADER_WITHIN_ROWS, Row, read_rows
 
 _SYNTAX = re.compile(r"""["“„«(\[{|]|&&|(?<!\w)!|\s(?:and|or|not)\s|^not\s""", re.IGNORECASE)
-_HEADERS = {
-    **dict.fromkeys(("query", "queries", "search"), True),
-    **dict.fromkeys(("name", "names", "fullname", "person", "company", "entity", "term", "keyword"), None),
-}
-_NAME_IN_TWO = (["firstname", "lastname"], ["givenname", "surname"], ["first", "last"])
+_KINDS = "person|company|entity|organi[sz]ation|business|supplier|vendor|customer|client|party|term|keyword"
+# Without case, spaces or punctuation. The earlier wins, and two in a row are the halves of a name.
+_QUERY, _NAME = ("(search)?quer(y|ies)|search",), ("(full)?names?",)
+_HEADERS = (
+    _QUERY,
+    _NAME,
+    ("(first|given|fore)(name)?", "last(name)?|(family|sur)name"),
+    (f"(full|legal|search)?({_KINDS})s?(names?)?|nameof({_KINDS})",),
+)
+_OTHER_NAME = (r"(?!file|user|column|field)\w+name",)  # Only beside other columns: it could be a name itself.
 
 
 class Line(NamedTuple):
     number: int
     text: str
-    is_query: bool | None  # As far as the header says.
+    is_query: bool | None = None  # As far as the header says.
+    error: str | None = None
 
 
-def read_names(path: Path) -> list[Line]:
-    """The column with a usual header; or the first and last names; or, without a header, each whole line."""
-    rows = read_rows(path, lambda row: len(_columns(row)) and len(row.cells))
-    header = next(filter(_columns, rows[:HEADER_WITHIN_ROWS]), None)
-    columns = _columns(header) if header else [0]
-    is_query = _HEADERS.get(_plain(header.cells[columns[0]].text), False) if header else None
-    lines = []
-    for row in rows[rows.index(header) + 1 :] if header else rows:
-        if row.error:
-            raise UsageError(f"{path}, row {row.number}: {row.error}")
-        if text := " ".join(row.cells[index].text for index in columns if index < len(row.cells)).strip():
-            lines.append(Line(row.number, text, is_query))
+class NameList(NamedTuple):
+    lines: list[Line]  # One for every row that is not blank, but the header.
+    choice: str  # A sentence on what was taken from each row.
+
+
+def read_names(path: Path, column: str | None = None) -> NameList:
+    """`column` is a header or a number. Otherwise a usual header decides, or the shape of the rows."""
+    whole = read_rows(path, lambda _: 0)
+    rows = read_rows(path, lambda row: len(_columns(row, column)[0]) and len(row.cells))
+    if header := _header(rows, column):
+        columns, is_query = _columns(header, column)
+        above = [_line(row, range(len(row.cells))) for row in rows if row.number < header.number]
+        lines = above + [_line(row, columns, is_query) for row in rows if row.number > header.number]
+        names = " and ".join(f'"{header.cells[index].text}"' for index in columns)
+        choice = (
+            f"searched the column{'s' * (len(columns) > 1)} {names}, whose header is row {header.number}."
+        )
+    elif column and not column.isdecimal():
+        raise UsageError(f"{path} has no column {column!r} in its first {HEADER_WITHIN_ROWS} rows.")
+    elif _is_table(rows := read_rows(path, lambda row: len(row.cells)), whole) or column:
+        lines = [_line(row, [max(1, int(column or 1)) - 1]) for row in rows]
+        choice = f"searched column {column or 1} of every row." + " Pass --column for another." * (not column)
+    else:
+        lines = [_line(row, range(len(row.cells))) for row in whole]
+        choice = "it has no header, so every line was searched whole."
     if not lines:
         raise UsageError(f"{path} has no names or queries in it.")
-    return lines
-
-
-def _plain(header: str) -> str:
-    return re.sub(r"[\W_]", "", header.lower())
-
-
-def _columns(row: Row) -> list[int]:
-    plain = [_plain(cell.text) for cell in row.cells]
-    for wanted in (*([name] for name in _HEADERS), *_NAME_IN_TWO):
-        if all(name in plain for name in wanted):
-            return [plain.index(name) for name in wanted]
-    return []
+    return NameList(lines, f"{path}{f', sheet {rows[0].sheet}' if rows[0].sheet else ''}: {choice}")
 
 
 def name_or_query(text: str, is_query: bool | None) -> Node:
@@ -60,3 +67,49 @@ def name_or_query(text: str, is_query: bool | None) -> Node:
     if not (found := [node for spelling in spellings if (node := phrase(spelling))]):
         raise QueryError("There is no letter or digit in it", text, 0)
     return any_of(found)
+
+
+def _header(rows: list[Row], column: str | None) -> Row | None:
+    """Titles may stand above a table. But in a plain list, a later line that reads `company` is a name."""
+    for place, row in enumerate(rows[:HEADER_WITHIN_ROWS]):
+        if _columns(row, column)[0] and (not place or column or _width(row) > 1):
+            return row
+        if _width(row) > 2 and not column:
+            return None
+    return None
+
+
+def _columns(row: Row, column: str | None) -> tuple[list[int], bool | None]:
+    """The columns to search if this row is the header, and whether they hold queries."""
+    plain = [_plain(cell.text) for cell in row.cells]
+    usual = (*_HEADERS, *[_OTHER_NAME] * (_width(row) > 1))
+    for patterns in [(re.escape(_plain(column)),)] if column else usual:
+        found = [[n for n, text in enumerate(plain) if text and re.fullmatch(p, text)] for p in patterns]
+        if all(found) and not (column and column.isdecimal()):
+            is_query = re.fullmatch(_QUERY[0], plain[found[0][0]]) is not None
+            return [indexes[0] for indexes in found], is_query or (False if found[1:] else None)
+    return [], None
+
+
+def _is_table(rows: list[Row], whole: list[Row]) -> bool:
+    """`Oswald, Lee` is a name, and `zebra,UK` is two cells: programs write no space after a delimiter."""
+    packed = sum(
+        len(row.cells) > 1 or bool(re.search(r"[,;|](?![\s|])", row.cells[0].text))
+        for row in whole
+        if row.cells
+    )
+    return 2 * packed > len(whole) and 2 * sum(_width(row) > 1 for row in rows) > len(rows)
+
+
+def _line(row: Row, columns: range | list[int], is_query: bool | None = None) -> Line:
+    text = " ".join(row.cells[index].text for index in columns if index < len(row.cells)).strip()
+    error = row.error or (None if text else "Its cell in the searched column is empty.")
+    return Line(row.number, text, is_query, error)
+
+
+def _width(row: Row) -> int:
+    return sum(bool(cell.text) for cell in row.cells)
+
+
+def _plain(header: str) -> str:
+    return re.sub(r"[\W_]", "", header.lower())

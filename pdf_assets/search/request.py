@@ -28,6 +28,7 @@ class Options:
     language: str | None = None
     mention: str | None = None
     document: str | None = None
+    current: bool = False
 
     def __post_init__(self) -> None:
         if self.gematria and self.gematria not in CIPHERS:
@@ -42,7 +43,14 @@ class Options:
         """A bound covers its whole month or year."""
         return _days(self.since or "1000")[0], _days(self.until or "9998")[1]
 
+    @property
+    def stages(self) -> list[str]:
+        """The stages beside the text without which a page cannot pass the filters."""
+        return ["dates"] * bool(self.since or self.until) + ["mentions"] * bool(self.language or self.mention)
+
     def filters(self) -> Iterator[Query]:
+        if self.current:
+            yield has_tag(tag("current", self.collection or ""))
         if self.collection:
             yield has_tag(tag("collection", self.collection))
         if self.language:
@@ -67,11 +75,11 @@ class Options:
                 yield low + 1, high - 1
 
 
-def hidden_from(entitlement: Entitlement) -> Query:
-    allowed = [tag("submission", name) for name in entitlement.submissions]
-    allowed += [tag("owner", entitlement.user_id)] if entitlement.user_id else []
-    theirs = Query.term_set_query(SCHEMA, "tag", allowed)
-    return Query.boolean_query([(Occur.Must, has_tag(tag("owned"))), (Occur.MustNot, theirs)])
+def visible_to(entitlement: Entitlement) -> Query:
+    if entitlement.is_total:
+        return Query.const_score_query(Query.all_query(), 0)
+    labels = [(Occur.Should, has_tag(tag("audience", label))) for label in entitlement.labels]
+    return Query.boolean_query(labels)
 
 
 def has_tag(value: str) -> Query:

@@ -1,12 +1,14 @@
 """What the index holds of a page."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import tantivy
 
 from pdf_assets.analysis.words import words
 
-FORMAT_VERSION = "2"
+FORMAT_VERSION = "3"
 STATE_FILE = "follows"  # The format, and the catalogue file that the index was last brought up to.
 _SPACES = "whitespace"  # Text is folded before tantivy sees it.
 
@@ -35,6 +37,12 @@ def tag(kind: str, value: object = "") -> str:
 def mention_tag(value: str) -> str:
     """Without spacing, so that a number or an address is found however it is typed."""
     return tag("mention", "".join(words(value))[:300])
+
+
+def record_texts(records: Iterable[Mapping[str, Any]]) -> list[str]:
+    """The values of the field `record`, before they are folded."""
+    texts = (text for r in records for text in (r["record_number"], r["title"], *r["metadata"].values()))
+    return [text for text in dict.fromkeys(texts) if text]
 
 
 def state_of(catalog_path: Path) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pdf_assets.analysis.words import words
@@ -25,6 +25,8 @@ class Phrase:
     """Folded words in a row. One that ends in `*` stands for all that begin so."""
 
     words: tuple[str, ...]
+    typed: str = field(default="", compare=False)
+    is_quoted: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -66,10 +68,11 @@ def parse(query: str) -> Node:
     return _Parser(query).whole()
 
 
-def phrase(text: str) -> Node | None:
+def phrase(text: str, *, is_quoted: bool = False) -> Node | None:
     """Also spelt without its hyphens, since one at the end of a line is taken for a broken word's."""
-    spellings = dict.fromkeys(map(_words, (text, re.sub(r"(?<=[^\W\d])-(?=[^\W\d])", "", text))))
-    return any_of([Phrase(spelling) for spelling in spellings]) if all(spellings) else None
+    spellings = {_words(typed): typed for typed in (text, re.sub(r"(?<=[^\W\d])-(?=[^\W\d])", "", text))}
+    phrases: list[Node] = [Phrase(folded, typed, is_quoted) for folded, typed in spellings.items()]
+    return any_of(phrases) if all(spellings) else None
 
 
 def any_of(parts: list[Node]) -> Node:
@@ -158,7 +161,7 @@ class _Parser:
             return node
         while token.kind == self._next.kind == "word":
             texts.append(self._tokens.pop().text)
-        if not (found := phrase(" ".join(texts))):
+        if not (found := phrase(" ".join(texts), is_quoted=token.kind == "quoted")):
             raise self._error("There is no letter or digit in these quotes", token)
         return found
 

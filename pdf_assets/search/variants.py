@@ -1,18 +1,31 @@
 """The words in the index that may stand for a typed one: by its start, its spelling or its sound."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import tantivy
+
+
+@dataclass(frozen=True)
+class Prefix:
+    """Every word that begins so."""
+
+    start: str
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and word.startswith(self.start)
+
+
+Choice = Prefix | frozenset[str]  # The words that will do at one place in a phrase.
 
 
 class Variants:
     def __init__(self, searcher: tantivy.Searcher) -> None:
         self._searcher = searcher
 
-    def of(self, word: str, *, fuzzy: bool, sounds_like: bool) -> list[str]:
-        """The nearest first, and among those the commonest."""
+    def of(self, word: str, *, fuzzy: bool, sounds_like: bool) -> Choice:
         if word.endswith("*"):
-            return self._starting(word[:-1]) or [word[:-1]]
+            return Prefix(word[:-1])
         found = [word]
         if fuzzy and (edits := (len(word) >= 3) + (len(word) >= 6)):
             from rapidfuzz import distance, process
@@ -26,17 +39,17 @@ class Variants:
 
             sound = soundex(word)
             found += [
-                other for other in self._starting(word[0]) if _has_a_sound(other) and soundex(other) == sound
+                other for other in self.starting(word[0]) if _has_a_sound(other) and soundex(other) == sound
             ]
-        return list(dict.fromkeys(found))
+        return frozenset(found)
+
+    def starting(self, prefix: str) -> list[str]:
+        terms = (self._searcher.terms_with_prefix(field, prefix) for field in ("text", "record"))
+        return [term for listed in terms for term, _ in listed]
 
     @cached_property
     def _all(self) -> list[str]:
-        return self._starting("")
-
-    def _starting(self, prefix: str) -> list[str]:
-        terms = (self._searcher.terms_with_prefix(field, prefix) for field in ("text", "record"))
-        return [term for listed in terms for term, _ in listed]
+        return self.starting("")
 
 
 def _has_a_sound(word: str) -> bool:

@@ -1,5 +1,6 @@
 """The Wayback Machine's Save Page Now, version 2."""
 
+import sys
 from typing import Any, Literal
 from urllib.parse import quote
 
@@ -15,9 +16,26 @@ _OPTIONS = {
     "js_behavior_timeout": "0",
 }
 _BUSY = ("error:user-session-limit", "limit of active sessions")
-_PASSING = ("too-many-", "cannot-fetch", "job-failed", "soft-time-limit", "timeout", "unavailable", "gateway")
+# What a failure says of the link. Any other code is an outage or a quota, and is never held against a link.
+_DEAD_LINK = """
+    bad-request blocked blocked-url filesize-limit ftp-access-denied http-version-not-supported
+    invalid-url-syntax method-not-allowed network-authentication-required no-access not-found not-implemented
+    too-many-redirects unauthorized
+"""
+_FLAKY_LINK = """
+    bad-gateway bandwidth-limit-exceeded browsing-timeout gateway-timeout invalid-host-resolution
+    invalid-server-response protocol-error read-timeout service-unavailable soft-time-limit-exceeded
+"""
+_OUR_QUOTA = ("error:max-daily-bandwidth", "error:max-daily-bandwidth-from-ip")
 _SECONDS = 60
 breaker = Breaker("Save Page Now")
+
+Cause = Literal["dead_link", "flaky_link", "our_quota", "service"]
+_CAUSES: dict[str, Cause] = {
+    **{f"error:{name}": "dead_link" for name in _DEAD_LINK.split()},
+    **{f"error:{name}": "flaky_link" for name in _FLAKY_LINK.split()},
+    **dict.fromkeys(_OUR_QUOTA, "our_quota"),
+}
 
 
 class Capture(BaseModel):
@@ -27,6 +45,10 @@ class Capture(BaseModel):
     job_id: str = ""
     timestamp: str = ""
     error: str | None = None
+
+    @property
+    def cause(self) -> Cause | None:
+        return _CAUSES.get(self.error, "service") if self.error else None
 
 
 class SavePageNow:
@@ -41,7 +63,13 @@ class SavePageNow:
         self._session.close()
 
     def free_sessions(self) -> int:
-        return max(0, int((self._ask("GET", "/status/user") or {}).get("available", 0)) - 1)
+        """Raises `AwayError` once the account has had all that the service allows it today."""
+        user = self._ask("GET", "/status/user") or {}
+        if (
+            left := int(user.get("daily_captures_limit", sys.maxsize)) - int(user.get("daily_captures", 0))
+        ) < 1:
+            raise AwayError("Save Page Now allows this account no more captures today.")
+        return max(0, min(left, int(user.get("available", 0)) - 1))
 
     def submit(self, url: str) -> Capture | None:
         reply = self._ask("POST", "", {"url": url, **_OPTIONS})
@@ -71,5 +99,5 @@ def _capture(reply: dict[str, Any], job_id: str) -> Capture | None:
     if any(sign in code + message for sign in _BUSY):
         # A job that ended so has to be submitted again.
         return Capture(status="later", error=code or "busy") if job_id else None
-    is_passing = not code or any(sign in code for sign in _PASSING)
-    return Capture(status="later" if is_passing else "refused", error=code or "error:unknown")
+    error = code or "error:unknown"
+    return Capture(status="refused" if _CAUSES.get(error) == "dead_link" else "later", error=error)

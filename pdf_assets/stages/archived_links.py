@@ -20,7 +20,7 @@ class ArchivedLinks(DocumentStage):
     """What became of asking the Wayback Machine to save each link. Those of an owned document stay here."""
 
     name = "archived_links"
-    version = "1"
+    version = "2"
     needs = (Mentions,)
     switch = "wayback_keys"
     calls_service = True
@@ -49,7 +49,7 @@ class ArchivedLinks(DocumentStage):
                 add(0, json.dumps(row).encode())
                 statuses[str(row["status"])] += 1
         if statuses["later"] and not error:
-            error = f"{statuses['later']} links could not be saved today."
+            error = f"{statuses['later']} links could not be saved yet."
         return StageResult(
             status="partial" if error else "ok",
             digest="",
@@ -60,7 +60,7 @@ class ArchivedLinks(DocumentStage):
         )
 
     def _links(self) -> list[str]:
-        pages = map(json.loads, Mentions.output.lines(self.job.document))
+        pages = map(json.loads, Mentions.output.lines(self.job.document, self.job.results))
         links = (found["value"] for page in pages for found in page["mentions"] if found["kind"] == "link")
         return list(dict.fromkeys(urldefrag(link).url for link in links if _is_public(link)))
 

@@ -55,8 +55,7 @@ def _layer(layer: TextLayer, reading: Recognised | None) -> PageText:
 def by_page(
     document: Document, results: Results, stage: type[Text | Ocr], model: type[Line], count: int
 ) -> Iterator[Line | None]:
-    is_stored = stage.name in results and results[stage.name].files
-    lines = map(model.model_validate_json, stage.output.lines(document) if is_stored else ())
+    lines = map(model.model_validate_json, stage.output.lines(document, results))
     line = next(lines, None)
     for number in range(1, count + 1):
         if line and line.page == number:

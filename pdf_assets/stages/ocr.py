@@ -29,7 +29,7 @@ class Ocr(PageStage):
             return super().pages(page_count)
         if mode == "off" or not self.job.results[Text.name].facts.get("pages_needing_ocr"):
             return ()
-        layers = map(TextLayer.model_validate_json, Text.output.lines(self.job.document))
+        layers = map(TextLayer.model_validate_json, Text.output.lines(self.job.document, self.job.results))
         return [layer.page for layer in layers if layer.ocr_reason]
 
     def process(self, page: PdfPage) -> Product:

@@ -46,6 +46,6 @@ class SearchablePdf(DocumentStage):
         return StageResult(status="ok", digest="", files=(_FILE,), facts=facts)
 
     def _readings(self) -> Iterator[Recognised]:
-        for line in Ocr.output.lines(self.job.document):
+        for line in Ocr.output.lines(self.job.document, self.job.results):
             self.job.tick()
             yield Recognised.model_validate_json(line)

@@ -1,21 +1,24 @@
 """One document's folder in the store."""
 
-from collections.abc import Callable, Iterator, Sequence
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import IO
 
 from pydantic import ValidationError
 
-from pdf_assets.errors import DocumentError, RunError
+from pdf_assets.errors import CorruptFileError, DocumentError
 from pdf_assets.store.cache import Cache
 from pdf_assets.store.files import Files
 from pdf_assets.store.folder import Folder
 from pdf_assets.store.identity import Identity
 from pdf_assets.store.locks import Locks
-from pdf_assets.store.records import Original, Results, Source, StageResult
+from pdf_assets.store.records import Flags, Original, Results, Source, StageResult, checksum
 
 ORIGINAL_RECORD = "original.json"
+FLAGS_RECORD = "flags.json"
 RESULT_SUFFIX = ".result.json"
 
 
@@ -29,12 +32,18 @@ class Document(Folder):
 
     @property
     def is_archived(self) -> bool:
-        return ORIGINAL_RECORD in self.names()
+        """False too if the record of its original is corrupt."""
+        return self._has_record(self.names())
 
     @property
     def is_whole(self) -> bool:
-        names = self.names()
-        return ORIGINAL_RECORD in names and self.original.file in names
+        return self._has_record(names := self.names()) and self.original.file in names
+
+    def _has_record(self, names: Mapping[str, str]) -> bool:
+        with suppress(KeyError, FileNotFoundError, ValidationError):
+            self.original = Original.model_validate_json(self.read(ORIGINAL_RECORD, names[ORIGINAL_RECORD]))
+            return True
+        return False
 
     def keep_original(self, identity: Identity, name: str, draft: Callable[[], Path]) -> bool:
         """Store the scratch file that `draft` gives, unless the bytes are held. Says if they are new."""
@@ -57,11 +66,14 @@ class Document(Folder):
         try:
             return Original.model_validate_json(self.read(ORIGINAL_RECORD))
         except ValidationError:
-            raise RunError(f"{self.location(ORIGINAL_RECORD)} is corrupt. Run `pdf-assets verify`.") from None
+            raise CorruptFileError(self.location(ORIGINAL_RECORD)) from None
 
     def name_for_all(self, sources: Sequence[Source]) -> str:
         """The name that it first came with, unless that would tell of one owner's source to someone else."""
-        if len({(source.owner, source.submission) for source in sources}) < 2:
+        if len({(source.owner, source.submission) for source in sources}) < 2 and (
+            any(source.name == self.original.name for source in sources)
+            or None not in self.source_records().values()
+        ):
             return self.original.name
         return next((source.name for source in sources if not source.owner), self.content_hash)
 
@@ -71,7 +83,9 @@ class Document(Folder):
 
     def results(self) -> Results:
         """By stage. A result whose record is unreadable, or whose files are gone, counts as missing."""
-        names, results = self.names(), {}
+        names, results = self.names(), Results()
+        if FLAGS_RECORD in names:
+            results.flags = self._flags(names[FLAGS_RECORD])
         for name, version in names.items():
             if name.endswith(RESULT_SUFFIX):
                 with suppress(FileNotFoundError, ValidationError):
@@ -79,6 +93,30 @@ class Document(Folder):
                     if all(file in names for file in result.files):
                         results[name.removesuffix(RESULT_SUFFIX)] = result
         return results
+
+    def open_checked(self, name: str, results: Results) -> IO[bytes]:
+        """Open a stage's file. Raises `CorruptFileError` unless it has the checksum in its record."""
+        file = self.open(name)
+        expected = next((r.checksums[name] for r in results.values() if name in r.checksums), None)
+        if expected and checksum(file) != expected:
+            file.close()
+            raise CorruptFileError(self.location(name))
+        file.seek(0)
+        return file
+
+    @property
+    def flags(self) -> dict[str, str]:
+        """The settings that were given as flags for this document. They win over the general ones."""
+        return self._flags(names[FLAGS_RECORD]) if FLAGS_RECORD in (names := self.names()) else {}
+
+    def set_flags(self, flags: Mapping[str, str]) -> None:
+        if flags != self.flags:
+            self.write(FLAGS_RECORD, json.dumps(flags).encode()) if flags else self.remove(FLAGS_RECORD)
+
+    def _flags(self, version: str) -> dict[str, str]:
+        with suppress(FileNotFoundError, ValidationError):
+            return Flags.model_validate_json(self.read(FLAGS_RECORD, version)).root
+        return {}
 
     def save_result(self, stage: str, result: StageResult) -> None:
         self.save(stage + RESULT_SUFFIX, result)

@@ -1,8 +1,9 @@
 """A folder of the store, and the records in it of where files were found."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
@@ -60,27 +61,29 @@ class Folder:
     def remove(self, name: str) -> None:
         self._files.remove(self._in(name))
 
-    def sources(self) -> list[Source]:
-        """Less those that only repeat part of what another says. `verify` reports any that is unreadable."""
-        by_uri = defaultdict(list)
+    def source_records(self) -> dict[str, Source | None]:
+        """By file name. None stands for a record that cannot be read."""
+        records: dict[str, Source | None] = {}
         for name, version in self.names().items():
             if name.endswith(SOURCE_SUFFIX):
                 with suppress(FileNotFoundError, ValidationError):
-                    source = Source.model_validate_json(self.read(name, version))
-                    by_uri[source.uri].append(source)
-        return [
-            source
-            for _, alike in sorted(by_uri.items())
-            for source in sorted(alike, key=lambda source: (source.manifest_row or 0, source.id))
-            if source.manifest or not any(other.says_more_than(source) for other in alike)
-        ]
+                    data, records[name] = self.read(name, version), None
+                    records[name] = Source.model_validate_json(data)
+        return records
+
+    def sources(self) -> list[Source]:
+        return distinct_sources(self.source_records().values())
 
     def add_source(self, source: Source) -> None:
         # A file a source, so that runs which add sources at once cannot overwrite each other's.
-        with suppress(FileNotFoundError, ValidationError):
+        try:
             earlier = Source.model_validate_json(self.read(source.id + SOURCE_SUFFIX))
-            if not source.manifest:  # A row says all there is to say; other ingests only add.
-                source = source.model_copy(update={"metadata": earlier.metadata | source.metadata})
+        except (FileNotFoundError, ValidationError):
+            source = source.model_copy(update={"first_seen_at": source.first_seen_at or datetime.now(UTC)})
+        else:
+            # A row of a manifest says all there is to say; other ingests only add.
+            metadata = source.metadata if source.manifest else earlier.metadata | source.metadata
+            source = source.model_copy(update={"first_seen_at": earlier.first_seen_at, "metadata": metadata})
             if earlier == source:
                 return
         self.save(source.id + SOURCE_SUFFIX, source)
@@ -95,3 +98,16 @@ class Folder:
 
     def _in(self, name: str) -> str:
         return f"{self._key}/{name}"
+
+
+def distinct_sources(records: Iterable[Source | None]) -> list[Source]:
+    """The readable sources in order, less those that only repeat part of what another says."""
+    by_uri = defaultdict(list)
+    for source in filter(None, records):
+        by_uri[source.uri].append(source)
+    return [
+        source
+        for _, alike in sorted(by_uri.items())
+        for source in sorted(alike, key=lambda source: (source.manifest_row or 0, source.id))
+        if source.manifest or not any(other.says_more_than(source) for other in alike)
+    ]

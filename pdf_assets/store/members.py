@@ -1,6 +1,6 @@
-"""The documents that were found inside another. They share its collections and its owners."""
+"""The documents that were found inside another. They follow its collections, owners and currency."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError
@@ -11,9 +11,9 @@ from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
 MEMBERS_RECORD = "members.json"
-_INHERITED = ("collection", "owner", "submission")
+_INHERITED = ("collection", "owner", "submission", "is_current")
 
-Tags = set[tuple[str | None, ...]]
+Tags = set[tuple[str | bool | None, ...]]
 
 
 class Member(BaseModel, frozen=True):
@@ -50,7 +50,9 @@ def with_members(store: Store, content_hashes: Iterable[str]) -> list[str]:
 
 
 def tags_of(container: Document) -> Tags:
-    return {tuple(getattr(source, name) for name in _INHERITED) for source in container.sources()}
+    sources = container.sources()
+    is_current = any(source.is_current for source in sources)
+    return {(source.collection, source.owner, source.submission, is_current) for source in sources}
 
 
 def link(store: Store, member: Member, tags: Tags) -> None:
@@ -83,22 +85,6 @@ def pass_on(store: Store, container: Document) -> None:
                 if member.content_hash in held or not member.content_hash:
                     link(store, member, tags)
             waiting += map(store.document, held)
-
-
-def erase(store: Store, content_hash: str, *, is_named: bool = True) -> Iterator[str]:
-    """Remove a document, and the members that were found nowhere else. Yields each that went."""
-    document = store.document(content_hash)
-    unlink(store, members_of(document))
-    for key in inside(store, document):
-        if (member := store.document(key)).is_archived and not member.sources():
-            yield from erase(store, key, is_named=False)
-    with document.in_hand(), store.archiving(content_hash):
-        if is_named:
-            store.forgotten.write(content_hash, b"")
-        for source in document.sources():
-            store.ignore(source)
-        document.erase()
-    yield content_hash
 
 
 def _folder(store: Store, member: Member) -> Folder:

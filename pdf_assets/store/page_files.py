@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO
 
+from pdf_assets.errors import CorruptFileError
 from pdf_assets.store.document import Document
-from pdf_assets.store.records import StageResult
+from pdf_assets.store.records import Results, StageResult
 
 AddPage = Callable[[int, bytes], None]
 
@@ -31,8 +32,15 @@ class PageArchive:
         if not result.has_output:
             yield lambda _: b""
             return
-        with document.open(self.name) as file, zipfile.ZipFile(file) as archive:
-            yield lambda number: b"" if number in result.page_errors else archive.read(self._member(number))
+        with _open_zip(document, self.name) as archive:
+
+            def read(number: int) -> bytes:
+                try:
+                    return b"" if number in result.page_errors else archive.read(self._member(number))
+                except (zipfile.BadZipFile, KeyError):
+                    raise CorruptFileError(document.location(self.name)) from None
+
+            yield read
 
     def _member(self, number: int) -> str:
         return f"{number:06}{self.suffix}"
@@ -59,10 +67,19 @@ class PageSets:
             yield add
 
     def members(self, document: Document) -> Iterator[tuple[int, str, bytes]]:
-        with document.open(self.name) as file, zipfile.ZipFile(file) as archive:
+        with _open_zip(document, self.name) as archive:
             for member in archive.namelist():
                 number, _, name = member.partition(".")
                 yield int(number), name, archive.read(member)
+
+
+@contextmanager
+def _open_zip(document: Document, name: str) -> Iterator[zipfile.ZipFile]:
+    try:
+        with document.open(name) as file, zipfile.ZipFile(file) as archive:
+            yield archive
+    except zipfile.BadZipFile as error:
+        raise CorruptFileError(document.location(name)) from error
 
 
 def _add(archive: zipfile.ZipFile, name: str, data: bytes) -> None:
@@ -81,6 +98,8 @@ class PageLines:
     def writer(self, file: IO[bytes]) -> Iterator[AddPage]:
         yield lambda _, line: file.writelines((line, b"\n"))
 
-    def lines(self, document: Document) -> Iterator[bytes]:
-        with document.open(self.name) as file:
-            yield from file
+    def lines(self, document: Document, results: Results) -> Iterator[bytes]:
+        """None if no result lists the file."""
+        if any(self.name in result.files for result in results.values()):
+            with document.open_checked(self.name, results) as file:
+                yield from file

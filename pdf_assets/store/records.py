@@ -1,15 +1,19 @@
 """The JSON records kept beside a document's files."""
 
 import hashlib
+from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Literal
 
 import xxhash
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import BaseModel, Field, JsonValue, RootModel
 
+from pdf_assets import entitlement
 from pdf_assets.errors import Trouble
 
 Facts = dict[str, JsonValue]
+Flags = RootModel[dict[str, str]]
 
 
 class Original(BaseModel, frozen=True):
@@ -44,6 +48,9 @@ class Source(BaseModel, frozen=True):
     repeat: int = 0  # How many earlier rows of the manifest said the same.
     version: str | None = None  # Changes when the bytes at `uri` do. None if that cannot be told.
     size_bytes: int | None = None  # As it was listed.
+    mount: str | None = None  # The URI at which its file system was mounted, if that is not the root.
+    first_seen_at: datetime | None = None
+    is_current: bool = True  # False once `uri` is known to hold other bytes, or none.
     error: str | None = None
     can_retry: bool = False  # Another attempt, or other limits, could mend the error.
 
@@ -60,6 +67,10 @@ class Source(BaseModel, frozen=True):
         if self.version is None:
             return None
         return xxhash.xxh3_128_hexdigest(f"{self.uri}\0{self.version}".encode())
+
+    @property
+    def audience(self) -> list[str]:
+        return entitlement.audience(self.owner, self.submission)
 
     def says_more_than(self, other: "Source") -> bool:
         """Given one of the same `uri` that no manifest listed."""
@@ -96,7 +107,10 @@ class StageResult(BaseModel, frozen=True):
         return self.status in ("ok", "partial")
 
 
-Results = dict[str, StageResult]
+class Results(dict[str, StageResult]):
+    """A document's results by stage, with the command-line flags that the user gave for it."""
+
+    flags: Mapping[str, str] = {}
 
 
 def checksum(file: IO[bytes]) -> str:

@@ -16,6 +16,7 @@ from pdf_assets.errors import OutageError, RunError
 Client = Any  # boto3 makes the class at run time.
 
 _PASSING_STATUSES = (408, 412, 429)
+_PASSING_CODES = ("RequestTimeout", "SlowDown")
 _LOST_CONNECTION = (
     exceptions.ConnectionError,
     exceptions.HTTPClientError,
@@ -47,6 +48,10 @@ class AccessError(RunError):
     """S3 understood the request and refused it, so it is no use trying again."""
 
 
+class ObjectRefusedError(AccessError):
+    """S3 accepted the credentials, and refused this one object."""
+
+
 @cache
 def s3_client(endpoint_url: str | None) -> Client:
     """Credentials and the region come from AWS's usual variables and files."""
@@ -75,11 +80,14 @@ def s3_errors(address: S3Address) -> Iterator[None]:
         )
         if status == 404 and code != "NoSuchBucket":
             raise FileNotFoundError(errno.ENOENT, "No such key", str(address)) from None
-        if status >= 500 or status in _PASSING_STATUSES:
+        if status >= 500 or status in _PASSING_STATUSES or code in _PASSING_CODES:
             raise OutageError(
                 f"S3 answered {status} ({code}) for {address}. Run again once it is back."
             ) from None
-        raise AccessError(f"S3 refused {address}: {code}. Check the bucket and the credentials.") from None
+        if code == "InvalidObjectState":
+            raise ObjectRefusedError(f"{address} is in cold storage. Restore it, and it is taken.") from None
+        kind = ObjectRefusedError if code == "AccessDenied" or str(code).startswith("KMS.") else AccessError
+        raise kind(f"S3 refused {address}: {code}. Check the bucket and the credentials.") from None
     except exceptions.BotoCoreError as error:
         raise AccessError(f"S3 cannot be asked for {address}: {' '.join(str(error).split())}.") from None
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
 
 from pdf_assets.errors import RunError, UsageError
+from pdf_assets.filenames import place_name
 from pdf_assets.settings import Settings
 from pdf_assets.store.disk import DiskFiles
 from pdf_assets.store.document import ORIGINAL_RECORD, Document
@@ -16,6 +17,13 @@ from pdf_assets.store.scratch import Scratch
 
 FORMAT_VERSION = "1"
 FORMAT_FILE = "pdf-assets-store-format"
+_DIGEST = "[0-9a-f]{32,64}"
+_OWN_KEY = re.compile(
+    rf"{FORMAT_FILE}|(?:[0-9a-f]{{2}}/){{3}}[0-9a-f]{{40}}/[^/]+|catalog/catalog\.duckdb|ocr-cache/.+"
+    rf"|(?:refused|forgotten|forgetting|ignored|lost)/{_DIGEST}(?:\.source\.json)?|attempts/\w+\.json"
+    rf"|wayback/(?:recent|quota-used-up|[0-9-]{{10}}|[0-9a-f]{{2}}/{_DIGEST}\.json)"
+    r"|fulltext/(?:writable|(?:open|[0-9a-f]{3})/(?:arxiv|submission|documents)\+.+)"
+)
 
 
 class Store:
@@ -29,6 +37,8 @@ class Store:
         self.refused = Folder(self._files, "refused")
         self.forgotten = Folder(self._files, "forgotten")  # An empty file for each such content hash.
         self.ignored = Folder(self._files, "ignored")  # An empty file for each sighting of those.
+        self.lost = Folder(self._files, "lost")  # What was known of each document that has vanished.
+        self.forgetting = Folder(self._files, "forgetting")  # A journal for each `forget` under way.
         self._version = None
         with suppress(FileNotFoundError):
             self._version = self._files.read(FORMAT_FILE).decode(errors="replace").strip()
@@ -68,6 +78,16 @@ class Store:
             return True
         return False
 
+    def places(self, document: Document) -> list[str]:
+        """Name each input that gave this document."""
+
+        def container(source: Source) -> str | None:
+            parent = self.document(source.parent_hash) if source.parent_hash else None
+            return parent.original.name if parent and parent.is_archived else source.parent_hash
+
+        places = (place_name(s.uri, s.path, container(s), s.manifest_row) for s in document.sources())
+        return list(dict.fromkeys(places)) or [document.original.name]
+
     def ignore(self, source: Source) -> None:
         """Spare sensors the download that would tell them again that this is a forgotten document."""
         if source.sighting:
@@ -79,6 +99,11 @@ class Store:
 
 def is_content_hash(text: str) -> bool:
     return re.fullmatch(r"[0-9a-f]{40}", text) is not None
+
+
+def is_store_key(key: str) -> bool:
+    """Whether a store has such a file, given its path from the root. Users' files may lie beside them."""
+    return _OWN_KEY.fullmatch(key) is not None
 
 
 def _files(settings: Settings, scratch: Scratch) -> Files:

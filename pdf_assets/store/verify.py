@@ -5,9 +5,11 @@ from typing import Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from pdf_assets.store.document import ORIGINAL_RECORD, RESULT_SUFFIX, Document
-from pdf_assets.store.folder import SOURCE_SUFFIX, Folder
-from pdf_assets.store.records import Original, Source, StageResult, checksum, content_hashes
+from pdf_assets.errors import CorruptFileError
+from pdf_assets.store.document import FLAGS_RECORD, ORIGINAL_RECORD, RESULT_SUFFIX, Document
+from pdf_assets.store.folder import Folder
+from pdf_assets.store.members import MEMBERS_RECORD, MemberList
+from pdf_assets.store.records import Flags, Original, StageResult, checksum, content_hashes
 
 Record = TypeVar("Record", bound=BaseModel)
 
@@ -18,27 +20,48 @@ class Fault(NamedTuple):
 
 
 def source_faults(folder: Folder) -> Iterator[Fault]:
-    for name in sorted(folder.names()):
-        if name.endswith(SOURCE_SUFFIX) and not _record(folder, name, Source):
-            yield Fault(name, "corrupt")
+    return (Fault(name, "corrupt") for name, source in sorted(folder.source_records().items()) if not source)
 
 
 def document_faults(document: Document) -> Iterator[Fault]:
-    """The document should be in hand, or a run could replace a file between two looks."""
+    """The caller locks the document, or a run could replace a file between two looks."""
     names = document.names()
     yield from _original_faults(document, names)
     yield from source_faults(document)
-    for name in sorted(name for name in names if name.endswith(RESULT_SUFFIX)):
-        if not (result := _record(document, name, StageResult)):
+    for name, model in ((MEMBERS_RECORD, MemberList), (FLAGS_RECORD, Flags)):
+        if name in names and not _record(document, name, model):
             yield Fault(name, "corrupt")
-            continue
-        for file, expected in result.checksums.items():
-            if file not in names:
-                yield Fault(file, "missing")
-                continue
+    for name in sorted(name for name in names if name.endswith(RESULT_SUFFIX)):
+        result = _record(document, name, StageResult)
+        yield from _file_faults(document, result) if result else [Fault(name, "corrupt")]
+
+
+def fail_corrupt_results(document: Document) -> None:
+    """Record a transient failure for each stage with a corrupt file, so that the next run makes it again.
+
+    The digest stays, so what was derived from the file is not redone. The caller locks the document.
+    """
+    for stage, result in document.results().items():
+        if result.has_output and (fault := next(_file_faults(document, result), None)):
+            error = CorruptFileError(document.location(fault.file))
+            failure = StageResult(
+                status="failed",
+                error=str(error),
+                trouble=error.trouble,
+                is_lasting=False,
+                **result.model_dump(include={"fingerprint", "digest", "checksums"}),
+            )
+            document.save_result(stage, failure)
+
+
+def _file_faults(document: Document, result: StageResult) -> Iterator[Fault]:
+    for file, expected in result.checksums.items():
+        try:
             with document.open(file) as content:
                 if checksum(content) != expected:
                     yield Fault(file, "corrupt")
+        except FileNotFoundError:
+            yield Fault(file, "missing")
 
 
 def _original_faults(document: Document, names: dict[str, str]) -> Iterator[Fault]:

@@ -5,7 +5,7 @@ from typing import Annotated
 from urllib.parse import parse_qs
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
-from fastapi.responses import RedirectResponse
+from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.security import APIKeyHeader
 
 from pdf_assets.entitlement import Entitlement
@@ -48,7 +48,8 @@ def visible_document(site: Site, entitlement: Entitlement, content_hash: str) ->
     """None alike for one that we do not hold and one that is someone else's."""
     if not (is_content_hash(content_hash) and (document := site.store.document(content_hash)).is_archived):
         return None
-    return document if any(entitlement.covers(s.owner, s.submission) for s in document.sources()) else None
+    labels = (label for source in document.sources() for label in source.audience)
+    return document if entitlement.allows(labels) else None
 
 
 def _the_document(content_hash: str, site: TheSite, caller: TheCaller) -> Document:
@@ -61,6 +62,14 @@ def _the_document(content_hash: str, site: TheSite, caller: TheCaller) -> Docume
 TheDocument = Annotated[Document, Depends(_the_document)]
 
 
+@router.get("/openapi.json")
+def openapi(request: Request, caller: TheCaller) -> Response:
+    """FastAPI's own route for this would answer anyone."""
+    if not caller.may(CREATE):
+        require(caller, READ)
+    return JSONResponse(request.app.openapi())
+
+
 @router.post("/sign-in")
 def sign_in(request: Request, site: TheSite, body: Annotated[bytes, Depends(small_body)]) -> Response:
     """An empty token signs out."""
@@ -71,6 +80,7 @@ def sign_in(request: Request, site: TheSite, body: Annotated[bytes, Depends(smal
         response.set_cookie(_COOKIE, _verified(site, token).token, secure=is_secure, httponly=True)
     else:
         response.delete_cookie(_COOKIE)
+        response.headers["Clear-Site-Data"] = '"cache"'
     return response
 
 

@@ -42,12 +42,11 @@ def create_app(settings: Settings, host: str = "127.0.0.1", *, starts_runs: bool
         with site.running():
             yield
 
-    # FastAPI's pages of documentation load their scripts from another host.
+    # Without `openapi_url` there are no pages of documentation, which load scripts from another host.
     app = FastAPI(
         title="pdf-assets",
         lifespan=lifespan,
-        docs_url=None,
-        redoc_url=None,
+        openapi_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.site = site
@@ -56,7 +55,7 @@ def create_app(settings: Settings, host: str = "127.0.0.1", *, starts_runs: bool
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     for kind in (*_STATUSES, HTTPException):
         app.add_exception_handler(kind, _explain)
-    app.add_middleware(_SafeHeaders)
+    app.add_middleware(_SafeHeaders, is_private=bool(settings.jwt_secret))
     if not settings.jwt_secret:
         # Otherwise any web page could read the archive, by pointing a name of its own at this address.
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127.0.0.1", "[::1]", host])
@@ -88,13 +87,18 @@ def _explain(request: Request, error: Exception) -> Response:
 
 
 class _SafeHeaders:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    """With `is_private`, no answer may be kept: a browser would show it again after signing out."""
+
+    def __init__(self, app: ASGIApp, is_private: bool) -> None:
+        self._app, self._is_private = app, is_private
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_secret = self._is_private and not scope.get("path", "").startswith("/static/")
+        headers = _HEADERS | {"Cache-Control": "no-store"} if is_secret else _HEADERS
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                MutableHeaders(scope=message).update(headers)
             await send(message)
 
         await self._app(scope, receive, send_with_headers)

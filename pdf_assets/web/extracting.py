@@ -10,6 +10,7 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 
 from pdf_assets.catalog.publish import publish
 from pdf_assets.duties import FULLTEXT
+from pdf_assets.entitlement import audience
 from pdf_assets.errors import RunError, UsageError
 from pdf_assets.fulltext.extractions import FORMATS, Extraction
 from pdf_assets.fulltext.names import Name
@@ -72,7 +73,7 @@ class _Asked:
         return self.redirect(202, "/status", {"reason": "fulltext extraction in process"})
 
     def _require_entitlement(self, owner: str | None) -> None:
-        if not self._caller.entitlement.covers(owner, self._name.resource):
+        if not self._caller.entitlement.allows(audience(owner, self._name.resource)):
             raise self.missing
 
 

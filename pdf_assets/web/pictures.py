@@ -42,7 +42,7 @@ def locate(pulse: Pulse, document: Document, results: Results, number: int, mark
 
 
 def _reading(document: Document, results: Results, number: int) -> Recognised | None:
-    lines = Ocr.output.lines(document) if Ocr.name in results and results[Ocr.name].files else ()
+    lines = Ocr.output.lines(document, results)
     line = next((line for line in lines if line.startswith(b'{"page":%d,' % number)), None)
     return Recognised.model_validate_json(line) if line else None
 

@@ -6,9 +6,11 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from typing import Any
 
-from pdf_assets.duties import Duty, wait_seconds
+from pdf_assets.duties import Duty
 from pdf_assets.settings import Settings
+from pdf_assets.store.attempts import wait_seconds
 
 _STOP_SECONDS = 10
 
@@ -16,7 +18,7 @@ _STOP_SECONDS = 10
 class Runner:
     """One run at a time, in its own process. It keeps no list: the spool and the store say what waits."""
 
-    def __init__(self, settings: Settings, duty: Duty) -> None:
+    def __init__(self, settings: Settings, duty: Duty[Any]) -> None:
         self._settings, self._duty = settings, duty
         self._is_woken, self._is_stopping = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._keep_watch)
@@ -37,7 +39,7 @@ class Runner:
         while not self._is_stopping.is_set():
             self._is_woken.clear()
             try:
-                if (waiting := self._duty.waiting(self._settings)) != last:
+                if (waiting := self._duty.due(self._settings)) != last:
                     last, tries, next_try = waiting, 0, 0
                 if waiting and time.monotonic() >= next_try:
                     self._run()

@@ -7,11 +7,13 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import JSONResponse
 
 from pdf_assets.catalog.accounts import Accounts
+from pdf_assets.catalog.coverage import Scope
 from pdf_assets.catalog.publish import open_catalog
-from pdf_assets.catalog.searching import open_finder
+from pdf_assets.catalog.searching import open_finder, search_coverage
 from pdf_assets.errors import UsageError
 from pdf_assets.pipeline.plan import full_plan
 from pdf_assets.search.finder import Found, Hit
+from pdf_assets.search.readings import spell_out
 from pdf_assets.search.request import Options
 from pdf_assets.search.syntax import Node, QueryError, parse
 from pdf_assets.web.access import TheReader
@@ -38,10 +40,15 @@ class Search:
     until: str = ""
     language: str = ""
     mention: str = ""
+    current: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.q or self.query
 
     @property
     def node(self) -> Node | None:
-        return parse(text) if (text := self.q or self.query).strip() else None
+        return parse(self.text) if self.text.strip() else None
 
     @property
     def options(self) -> Options:
@@ -76,18 +83,29 @@ def search(
     limit: Annotated[int, Query(ge=1, le=1000)] = _HITS_A_PAGE,
     offset: Offset = 0,
 ) -> Response:
-    """The best pages or documents. `total` counts the pages that match."""
+    """The best pages or documents. `total` counts the pages that match, and `not_searched` what is unread."""
     try:
         if asked.is_empty:
             raise UsageError("Missing query")
     except QueryError as error:
         return JSONResponse({"error": error.problem, "position": error.position}, 400)
-    found = open_finder(site.settings).find(asked.node, asked.options, reader)
+    finder, node = open_finder(site.settings), asked.node
+    found = finder.find(node, asked.options, reader)
     hits = [
         vars(hit) | ({} if pages is None else {"pages": pages})
         for hit, pages in asked.results(found, limit, offset)
     ]
-    return JSONResponse({"total": found.total, "hits": hits, "timeline": found.timeline()})
+    others = finder.other_readings(asked.text, node, found, reader)
+    return JSONResponse(
+        {
+            "total": found.total,
+            "hits": hits,
+            "timeline": found.timeline(),
+            "read_as": node and spell_out(node),
+            "other_readings": [other._asdict() for other in others],
+            "not_searched": vars(search_coverage(site.settings, asked.options, reader)),
+        }
+    )
 
 
 @router.get("/", include_in_schema=False)
@@ -104,7 +122,7 @@ def search_page(
     try:
         if asked.is_empty:
             return page(request, "welcome.html", page_count=finder.page_count(reader), **form)
-        found = finder.find(asked.node, asked.options, reader)
+        found = finder.find(node := asked.node, asked.options, reader)
     except UsageError as error:
         return page(request, "results.html", 400, error=error, **form)
     results = asked.results(found, _HITS_A_PAGE + 1, offset)
@@ -113,6 +131,9 @@ def search_page(
         "results.html",
         results=results[:_HITS_A_PAGE],
         total=found.total,
+        read_as=node and spell_out(node),
+        other_readings=finder.other_readings(asked.text, node, found, reader),
+        coverage=search_coverage(site.settings, asked.options, reader),
         bars=bars(found.timeline()),
         earlier=max(0, offset - _HITS_A_PAGE) if offset else None,
         later=offset + _HITS_A_PAGE if results[_HITS_A_PAGE:] else None,
@@ -125,9 +146,8 @@ def failures_page(
     request: Request, site: TheSite, reader: TheReader, collection: str = "", offset: Offset = 0
 ) -> Response:
     with open_catalog(site.settings) as catalog:
-        failures = Accounts(
-            catalog, list(full_plan(site.settings).selected), collection or None, reader
-        ).failures()
+        scope = Scope(collection or None, entitlement=reader)
+        failures = Accounts(catalog, list(full_plan(site.settings).selected), scope).failures()
     end = offset + _FAILURES_A_PAGE
     return page(
         request,

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import urlencode
 
 import jinja2
 from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse
 
-from pdf_assets.duties import FULLTEXT, SERVICES, SPOOL
+from pdf_assets.duties import FULLTEXT, SERVICES, SPOOL, Duty
 from pdf_assets.fulltext.extractions import Extractions
 from pdf_assets.intake.spool import Spool
 from pdf_assets.intake.uploads import Uploads
@@ -39,7 +39,8 @@ class Site:
         deadline = min(settings.max_page_seconds, _PICTURE_SECONDS)
         self.workers = WorkerPool(settings.workers, deadline, settings.max_worker_mb * MEGABYTE)
         self.store, self.extractions = Store(settings), Extractions(settings)
-        self.runners = {duty: Runner(settings, duty) for duty in (SPOOL, FULLTEXT, SERVICES)}
+        duties: list[Duty[Any]] = [SPOOL, FULLTEXT, SERVICES]
+        self.runners = {duty: Runner(settings, duty) for duty in duties}
         self.downloads, self.is_stopping = ThreadPoolExecutor(settings.downloads_per_host), threading.Event()
 
     @cached_property

@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 import psutil
 
+from pdf_assets.deadline import Deadline
 from pdf_assets.workers.pulse import PULSE_BYTES, Position, Pulse
 
 _POLL_SECONDS = 0.1
@@ -96,12 +97,13 @@ class Worker:
         self._stderr.close()
 
     def _watch(self) -> None:
-        # Polls are counted instead of clock time, so that suspending the run (Ctrl-Z) times nothing out.
-        beats, quiet_seconds = -1, 0.0
+        beats, deadline = -1, Deadline(_START_SECONDS)
         while not self._connection.poll(_POLL_SECONDS):
-            quiet_seconds = quiet_seconds + _POLL_SECONDS if beats == self._pulse.beats else 0
-            beats, position = self._pulse.beats, self._pulse.position
-            if quiet_seconds > (self._deadline_seconds if position.step else _START_SECONDS):
+            position = self._pulse.position
+            if beats != self._pulse.beats:
+                beats = self._pulse.beats
+                deadline = Deadline(self._deadline_seconds if position.step else _START_SECONDS)
+            elif deadline.has_passed(_POLL_SECONDS, [self._usage]):
                 raise WorkerLostError("timeout", position)
             if self._resident_bytes() > self._max_bytes:
                 raise WorkerLostError("memory", position)

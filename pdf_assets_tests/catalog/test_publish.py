@@ -2,10 +2,11 @@ import shutil
 import stat
 
 import duckdb
+import pytest
 
 from pdf_assets.catalog.publish import publish
 from pdf_assets_tests import pdfs
-from pdf_assets_tests.project import Project
+from pdf_assets_tests.project import ROOT, Project
 
 EVERYTHING = (
     "FROM documents JOIN sources USING (content_hash) LEFT JOIN pages USING (content_hash) ORDER BY 1"
@@ -50,13 +51,29 @@ def test_a_lost_or_corrupt_catalogue_is_rebuilt_from_the_store(project):
     assert project.sql(EVERYTHING) == before
 
 
-def test_a_document_that_left_the_store_leaves_the_catalogue(project):
+def test_an_older_duckdb_opens_it(project):
+    if not (python := ROOT / ".tools" / "old-duckdb" / "bin" / "python").exists():
+        pytest.skip("the older DuckDB is not installed; `make test` installs it")
+    for name in "ab":
+        project.add(f"{name}.pdf", pdfs.text_pdf(f"{name} in 1963"))
+    project.process()
+    script = (
+        "import duckdb; catalog = duckdb.connect('data/catalog.duckdb', read_only=True)\n"
+        "tables = map(catalog.table, ('sources', 'pages', 'dates'))\n"
+        "print(duckdb.__version__[:3], *(len(table.fetchall()) for table in tables))"
+    )
+    assert project.run(python, "-c", script).stdout == "1.4 2 2 2\n"
+    project.cli("forget", "a.pdf")
+    assert project.run(python, "-c", script).stdout == "1.4 1 1 1\n"
+
+
+def test_a_document_that_left_the_store_is_listed_as_lost(project):
     gone = project.add("a.pdf", pdfs.text_pdf("In 1963"))
     project.add("b.pdf", pdfs.text_pdf("Stays"))
     project.process()
     shutil.rmtree(project.path(gone))
     publish(project.settings())
-    assert (project.statuses(), project.sql("FROM dates")) == ({"b.pdf": "ok"}, [])
+    assert (project.statuses(), project.sql("FROM dates")) == ({"a.pdf": "lost", "b.pdf": "ok"}, [])
 
 
 def test_a_home_with_odd_characters(tmp_path):

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from pdf_assets_tests import pdfs
+from pdf_assets_tests.convert.files import zip_of
 from pdf_assets_tests.project import ROOT, STAGE_NAMES, wait_for
 
 
@@ -119,3 +120,25 @@ def test_ctrl_c_stops_the_workers_publishes_and_closes_the_run(project):
     assert project.runs() == ["CANCELED"]
     assert project.texts(quick) == ["Quick"]
     assert project.colours("thumbnails", quick, endless) == ["MATERIALIZED", None]
+
+
+def test_ocr_flags_stay_with_their_documents_until_others_are_given(project):
+    def forced():
+        query = (
+            "SELECT name FROM pages JOIN documents USING (content_hash) WHERE ocr_confidence > 0 ORDER BY 1"
+        )
+        return [name for (name,) in project.sql(query)]
+
+    project.add("a.zip", zip_of({"inner.pdf": pdfs.text_pdf("Harbour office")}))
+    key = project.add("b.pdf", pdfs.text_pdf("Supply boat"))
+    project.register("in", "--ocr-mode", "force", "--ocr-languages", "eng+rus")
+    project.add("c.pdf", pdfs.text_pdf("Lamp oil"))
+    project.cli("ingest", "in")
+    revision = project.store.document(key).revision()
+    project.cli("ingest", env={"PDF_ASSETS_OCR_LANGUAGES": "eng"})
+    assert (forced(), project.store.document(key).revision()) == (["b.pdf", "inner.pdf"], revision)
+    project.cli("ingest", "in/b.pdf", "--ocr-mode", "auto")
+    assert forced() == ["inner.pdf"]
+    assert "--ocr-mode auto --ocr-languages eng+rus" in project.cli("show", "b.pdf").stdout
+    project.cli("ingest", "--reset-ocr-flags")
+    assert (forced(), project.store.document(key).flags) == ([], {})

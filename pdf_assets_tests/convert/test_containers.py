@@ -118,6 +118,30 @@ def test_depth_and_undeclared_size_are_limited_and_a_higher_limit_goes_on(projec
     assert project.words() == {"deep.pdf": "Deep"}
 
 
+@pytest.mark.parametrize("limit", [{"max_expanded_mb": 25}, {"max_members": 9}], ids=["size", "members"])
+def test_the_limits_hold_for_the_outermost_input(project, limit):
+    def inner(number):
+        return zip_of({f"{number}-{part}": bytes([number, part]) + bytes(5 << 20) for part in range(2)})
+
+    project.add("outer.zip", zip_of({f"{number}.zip": inner(number) for number in range(6)}))
+    for force in (False, True):
+        project.process(selected=["raw_pdf"], workers=1, force=force, **limit)
+        refusals = project.sql("SELECT error FROM documents WHERE status = 'too_large'")
+        assert len(refusals) in (4, 5)
+        assert all(error.startswith("The input that holds it") for (error,) in refusals)
+        assert project.sql("SELECT sum(size_bytes) < 25 << 20, count(*) <= 11 FROM documents") == [
+            (True, True)
+        ]
+
+
+def test_a_small_zip_of_zips_cannot_fill_the_store(project):
+    zeros = bytes(60 << 20)
+    project.add("outer.zip", zip_of({f"{n}.zip": zip_of({"zeros": bytes([n]) + zeros}) for n in range(4)}))
+    project.process(selected=["raw_pdf"])
+    assert project.sql("SELECT sum(size_bytes) < 100 << 20 FROM documents") == [(True,)]
+    assert project.sql("SELECT count(*) >= 3 FROM documents WHERE error LIKE '%max_expansion%'") == [(True,)]
+
+
 def test_a_bad_or_locked_member_is_listed_and_spares_the_others(project):
     broken = bytearray(zip_of({"bad.pdf": text_pdf("Bad"), "good.pdf": text_pdf("Good")}))
     broken[60:70] = bytes(10)

@@ -4,11 +4,12 @@ import hashlib
 import json
 import re
 
+import pikepdf
 import polars as pl
 import pypdfium2
 from PIL import Image
 
-from pdf_assets_tests.pdfs import locked_pdf, scan_pdf, text_pdf
+from pdf_assets_tests.pdfs import add_text, locked_pdf, scan_pdf, text_pdf, to_bytes
 
 
 def names(folder):
@@ -62,3 +63,20 @@ def test_apario_layout_records_and_pictures(project):
         assert {size: image.width for size, image in images.items()} == widths
         assert all(image.info["progressive"] for image in images.values())
         assert max(abs(a - b) for a, b in zip(images["small"].getpixel((5, 5)), paper, strict=True)) <= 2
+
+
+def test_apario_records_have_the_types_and_keys_that_its_reader_wants(project):
+    with pikepdf.new() as pdf:
+        add_text(pdf, "Memo")
+        pdf.docinfo["/Keywords"] = "harbour, supply boat; oil"
+        project.add("memo.pdf", to_bytes(pdf))
+    (project.folder / "list.csv").write_text(
+        "File Name,NARA Release Date,Agency,Doc Date,To Name,From Name\n"
+        "in/memo.pdf,2023-04-27,CIA,03/20/1964,Desk,Keeper\n"
+    )
+    project.cli("ingest", "--manifest", "list.csv")
+    project.cli("export", "apario", "out")
+    [record] = (json.loads(path.read_text()) for path in project.folder.glob("out/*/record.json"))
+    assert record["info"]["Keywords"] == ["harbour", "supply boat", "oil"]
+    keys = ("released_at", "created_at", "agency", "to_name", "from_name")
+    assert [record["metadata"][key] for key in keys] == ["2023-04-27", "1964-03-20", "CIA", "Desk", "Keeper"]

@@ -4,6 +4,7 @@ import json
 import os
 import time
 import uuid
+from types import SimpleNamespace
 
 import pytest
 from moto.server import ThreadedMotoServer
@@ -61,6 +62,40 @@ def test_every_shard_is_read_across_a_split_and_an_expired_iterator(stream):
     after = announcements.read(client, name, rest.positions, 100, 60)
     assert set(after.identifiers) - set(first) == {"before-the-split", *later}
     assert not announcements.read(client, name, after.positions, 100, 60).identifiers
+
+
+@pytest.mark.parametrize("iterators_last", [True, False])
+def test_a_long_quiet_stretch_is_crossed_over_several_ticks(stream, monkeypatch, iterators_last):
+    """On AWS, unlike moto, a reply covers a stretch of time, here an hour, and may be empty."""
+    client, name = stream
+    now, replies, expired = time.time(), [], set()
+    oldest = now - 300 * 3600
+
+    def get_shard_iterator(ShardIteratorType, Timestamp=oldest, **_):  # noqa: N803
+        return {"ShardIterator": f"{Timestamp} {len(replies)}"}
+
+    def get_records(ShardIterator, Limit):  # noqa: N803
+        if ShardIterator in expired:
+            raise client.exceptions.ExpiredIteratorException({"Error": {}}, "GetRecords")
+        start = float(ShardIterator.split()[0])
+        record = {"SequenceNumber": "5", "Data": b'{"document_id": "2601.00001"}'}
+        replies.append(end := min(start + 3600, now))
+        records = [record] if start <= now - 7200 < end else []
+        return {"Records": records, "NextShardIterator": f"{end}", "MillisBehindLatest": (now - end) * 1000}
+
+    client.get_shard_iterator, client.get_records = get_shard_iterator, get_records
+    clock = SimpleNamespace(time=lambda: now, monotonic=lambda: len(replies) / 15, sleep=lambda _: None)
+    monkeypatch.setattr(announcements, "time", clock)
+    positions, seen = {}, []
+    for _ in range(5):
+        found = announcements.read(client, name, positions, 100, 20)
+        positions, seen = found.positions, [*seen, list(found.identifiers)]
+        expired = set() if iterators_last else {position.iterator for position in positions.values()}
+    assert (seen[0], seen[-1], ["2601.00001"] in seen) == ([], [], True)
+
+
+def test_a_position_that_the_first_release_stored_is_read():
+    assert announcements.Position.model_validate("49").start["StartingSequenceNumber"] == "49"
 
 
 def test_the_stream_moves_on_only_after_a_run_has_taken_the_announcements(

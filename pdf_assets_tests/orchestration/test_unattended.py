@@ -12,7 +12,6 @@ from pdf_assets.catalog.publish import publish
 from pdf_assets.orchestration import jobs, triggers
 from pdf_assets.orchestration.owners import OWNER_TAG
 from pdf_assets.orchestration.runs import QUIET
-from pdf_assets.store.members import erase
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import ROOT, wait_for
 from pdf_assets_tests.servers import Relay
@@ -79,6 +78,7 @@ def test_sensors_start_once_configured_and_the_schedule_stopped(project):
         item.name: item.default_status.value for item in [*definitions.sensors, *definitions.schedules]
     } == {
         "watch_bucket": "STOPPED",
+        "watch_folder": "STOPPED",
         "watch_spool": "RUNNING",
         **dict.fromkeys(["watch_fulltext", "watch_services", "watch_kinesis", "watch_workers"], "STOPPED"),
         "complete_hourly": "STOPPED",
@@ -92,7 +92,7 @@ def test_a_long_listing_goes_on_in_the_next_tick_and_a_forgotten_key_stays_away(
     with project.instance() as instance:
         assert run(definitions, "ingest_bucket", instance).success
         [(forgotten,)] = project.sql("SELECT content_hash FROM documents WHERE name = 'a'")
-        assert list(erase(project.store, forgotten)) == [forgotten]
+        project.cli("forget", forgotten)
         publish(project.settings())
         assert tick(definitions, "watch_bucket", instance).skip_message == "Nothing is waiting."
         bucket.put("copy of a", pdfs.text_pdf("a"))

@@ -1,13 +1,13 @@
 """Random queries, each with the plainest possible test of whether a page satisfies it."""
 
 
-def random_query(rng, phrase, depth=3):
-    """`phrase()` gives some words. Returns the query, and a function of a page's words between spaces."""
+def random_query(rng, phrase, depth=3, is_in=lambda words, page: f" {words} " in page):
+    """`phrase()` gives some words. Returns the query, and a function of a page as `is_in` takes it."""
     kind = rng.choice(["phrase", "and", "or", "not", "and"]) if depth else "phrase"
     if kind == "phrase":
         words = phrase()
-        return rng.choice([words, words.upper(), f'"{words}"']), lambda page: f" {words} " in page
-    (left, holds), (right, also) = (random_query(rng, phrase, depth - 1) for _ in range(2))
+        return rng.choice([words, words.upper(), f'"{words}"']), lambda page: is_in(words, page)
+    (left, holds), (right, also) = (random_query(rng, phrase, depth - 1, is_in) for _ in range(2))
     if kind == "or":
         return (
             f"({left} {rng.choice(['or', 'OR', '|', ','])} {right})",

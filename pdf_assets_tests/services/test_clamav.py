@@ -47,3 +47,26 @@ def test_while_the_daemon_is_away_nothing_is_opened_and_afterwards_all_is_tried_
 def test_a_scanner_that_is_not_installed_breaks_the_run(project, signatures):
     with pytest.raises(RunError, match="Check the setting clamav"):
         project.process(clamav="no-such-scanner")
+
+
+def test_a_file_past_the_scanners_size_limit_counts_as_not_scanned(project, signatures):
+    project.add("large.pdf", pdfs.text_pdf("Large") + bytes(2 << 20) + MARK)
+    config = project.folder / "clamd.conf"
+    config.write_text(
+        f"DatabaseDirectory {signatures}\nLocalSocket clamd.socket\nForeground yes\nMaxFileSize 1M\n"
+    )
+    with subprocess.Popen([program("clamd"), "-c", config], stdout=subprocess.DEVNULL) as daemon:
+        try:
+            wait_for((project.folder / "clamd.socket").exists)
+            for command in (f"clamdscan --fdpass -c {config}", f"clamscan -d {signatures} --max-filesize=1M"):
+                project.process(clamav=command)
+                assert project.statuses() == {
+                    "clean.pdf": "ok",
+                    "marked.pdf": "infected",
+                    "large.pdf": "too_large",
+                }
+                assert project.sql("SELECT count(*) FROM documents WHERE error LIKE '%not scanned%'") == [
+                    (1,)
+                ]
+        finally:
+            daemon.kill()

@@ -1,6 +1,7 @@
 """`archived_links`, against a stand-in that gives Save Page Now's documented replies."""
 
 import json
+from types import SimpleNamespace
 from urllib.parse import parse_qs
 
 import pytest
@@ -9,15 +10,25 @@ from pdf_assets.intake.archive import Intake
 from pdf_assets.intake.folders import file_source
 from pdf_assets.pipeline.batch import Batch
 from pdf_assets.pipeline.plan import full_plan
+from pdf_assets.stages import captures
 from pdf_assets_tests.pdfs import text_pdf
 from pdf_assets_tests.servers import http_server
 
 ENDS = {"gone": "error:not-found", "flaky": "error:cannot-fetch"}
+OUTAGES = [
+    "celery",
+    "no-browsers-available",
+    "internal-server-error",
+    "proxy-error",
+    "cannot-fetch",
+    "new-code",
+]
 
 
 class Service:
     def __init__(self):
         self.submitted, self.active, self.most_active = [], {}, 0
+        self.ends, self.account = dict(ENDS), {}
         self.hiccups = [429, {"status": "error", "status_ext": "error:user-session-limit"}]
 
     def answer(self, request):
@@ -27,7 +38,7 @@ class Service:
                 parse_qs(request.rfile.read(int(request.headers["Content-Length"])).decode())["url"][0]
             )
         elif (job := request.path.rpartition("/")[2]) == "user":
-            said = {"available": 4 - len(self.active), "processing": len(self.active)}
+            said = {"available": 4 - len(self.active), "processing": len(self.active), **self.account}
         else:
             said = self._look_up(job)
         request.reply(said) if isinstance(said, int) else request.reply(200, json.dumps(said).encode())
@@ -47,8 +58,8 @@ class Service:
         if self.active[job]:
             return {"status": "pending"}
         del self.active[job]
-        if job in ENDS:
-            return {"status": "error", "status_ext": ENDS[job]}
+        if job in self.ends:
+            return {"status": "error", "status_ext": self.ends[job]}
         return {"status": "success", "timestamp": "20260102030405"}
 
 
@@ -57,6 +68,7 @@ def wayback(monkeypatch):
     with http_server((service := Service()).answer) as url:
         monkeypatch.setenv("PDF_ASSETS_WAYBACK_URL", url)
         monkeypatch.setenv("PDF_ASSETS_WAYBACK_KEYS", "access:secret")
+        monkeypatch.setenv("PDF_ASSETS_WAYBACK_CAPTURES_PER_MINUTE", "1000")
         service.url = url
         yield service
 
@@ -100,6 +112,40 @@ def test_the_days_allowance_is_kept(project, wayback):
     assert project.sql("SELECT status FROM archived_links ORDER BY url") == [("archived",)] * 2 + [
         ("pending",)
     ]
+
+
+def test_the_services_outages_are_never_held_against_a_link(project, wayback):
+    wayback.ends = {name: f"error:{name}" for name in (*OUTAGES, "read-timeout")}
+    urls = [f"https://example.org/{name}" for name in wayback.ends]
+    project.store.prepare()
+    for day in range(1, 6):
+        asker = captures.Captures(project.settings(retry_seconds=0))
+        asker._today = f"2030-01-0{day}"
+        asker.request(urls)
+    assert [asker.of(url).status for url in urls] == ["later"] * len(OUTAGES) + ["refused"]
+    assert [wayback.submitted.count(url) for url in urls] == [5] * len(OUTAGES) + [3]
+
+
+@pytest.mark.parametrize("quota", ["bandwidth", "captures"])
+def test_a_used_up_quota_ends_the_day(project, wayback, quota):
+    wayback.ends = {"a": "error:max-daily-bandwidth"}
+    wayback.account = {"daily_captures": 9, "daily_captures_limit": 9 if quota == "captures" else 99}
+    project.add("1.pdf", text_pdf(links("a", "b")))
+    project.process(wayback_sessions=1)
+    assert len(wayback.submitted) == (quota == "bandwidth")
+    assert project.sql("SELECT count(*) FROM archived_links WHERE status IN ('later', 'pending')") == [(2,)]
+
+
+def test_captures_keep_to_the_limit_for_a_minute(project, wayback, monkeypatch):
+    clock, asked_at, submit = [0], [], wayback._submit
+    wayback.hiccups, wayback._submit = [], lambda url: asked_at.append(clock[0]) or submit(url)
+    timing = SimpleNamespace(time=lambda: clock[0], sleep=lambda seconds: clock.append(clock.pop() + seconds))
+    monkeypatch.setattr(captures, "time", timing)
+    project.store.prepare()
+    captures.Captures(project.settings(wayback_captures_per_minute=2)).request(
+        [f"https://x.org/{n}" for n in "abcde"]
+    )
+    assert [int(at // 60) for at in asked_at] == [0, 0, 1, 1, 2]
 
 
 def test_an_owned_documents_links_stay_here_until_it_is_public(project, wayback):

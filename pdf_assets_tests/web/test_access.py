@@ -113,14 +113,25 @@ def test_route_by_caller(site, repository, project, browser):
             )
             assert is_entitled or reply.text == session.request(method, site + other).text, (caller, path)
 
-        shared = ["/", "/?q=walrus", "/search?q=walrus", "/failures", f"/read/{both}/1", "/spool"]
+        shared = [
+            "/",
+            "/?q=walrus",
+            "/search?q=walrus",
+            "/failures",
+            f"/read/{both}/1",
+            "/spool",
+            "/openapi.json",
+        ]
         shared += ["/search?q=walrus&by_document=1", "/search?since=1990", f"/documents/{both}/original"]
         replies = [session.get(site + path) for path in shared]
         assert {reply.status_code for reply in replies} == {status}, caller
+        assert {reply.headers["Cache-Control"] for reply in replies} == {"no-store"}
         shown = "".join(f"{reply.headers.get('Content-Disposition')} {reply.text}" for reply in replies)
         for detail in ("in secret", "c2VjcmV0", "dHdpY2U", "bG9ja2Vk", '"1999"', "Search 3 pages"):
             assert (detail in shown) == is_entitled, (caller, detail)
-        assert status != 200 or session.get(f"{site}/search?q=dHdpY2U").json()["total"] == 0
+        if status == 200:
+            answer = session.get(f"{site}/search?q=dHdpY2U").json()
+            assert (answer["total"], answer["not_searched"]["failed_files"]) == (0, is_entitled)
         assert session.post(f"{site}/spool", b"").status_code == (400 if status == 200 else status), caller
         assert session.get(f"{site}/status").status_code == 200
 
@@ -136,7 +147,11 @@ def test_route_by_caller(site, repository, project, browser):
     browser.get_by_role("button", name="Sign in").click()
     browser.goto(f"{site}/?q=secret")
     browser.wait_for_function("() => document.querySelector('.hits img').naturalWidth")
+    browser.locator(".hits h2 a").click()
+    expect(browser.locator(".text")).to_contain_text("Walrus in secret")
     browser.get_by_role("button", name="Sign out").click()
+    expect(browser.get_by_role("alert")).to_have_text("Not a valid session")
+    browser.go_back()
     expect(browser.get_by_role("alert")).to_have_text("Not a valid session")
 
     del os.environ["PDF_ASSETS_JWT_SECRET"]

@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 import time
 
@@ -22,6 +23,14 @@ def plod(pulse, steps):
     return "done"
 
 
+def compute(pulse, cpu_seconds):
+    pulse.enter("computing")
+    until = time.process_time() + cpu_seconds
+    while time.process_time() < until:
+        pass
+    return "done"
+
+
 def exit_saying(pulse, words):
     pulse.enter("leaving", 3)
     sys.exit(words)
@@ -40,6 +49,23 @@ def test_a_worker_lives_across_calls_and_is_replaced_when_lost():
 def test_the_deadline_is_for_a_step_not_for_the_task():
     with WorkerPool(1, 1.5, 1 << 30) as pool:
         assert pool.call(plod, 15) == "done"
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="it pins processes to a core")
+def test_a_starved_worker_is_not_a_hung_one():
+    with WorkerPool(1, 1, 1 << 30) as pool:
+        worker, core = pool.call(pid), {min(os.sched_getaffinity(0))}
+        rivals = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(5)]
+        try:
+            for process in (worker, *(rival.pid for rival in rivals)):
+                os.sched_setaffinity(process, core)
+            assert pool.call(compute, 0.4) == "done"
+        finally:
+            for rival in rivals:
+                rival.kill()
+                rival.wait()
+        with pytest.raises(WorkerLostError, match="timeout"):
+            pool.call(compute, 100)
 
 
 def test_a_busy_worker_does_not_outlive_a_killed_parent(project):

@@ -121,7 +121,7 @@ def _linked_column(rows: Sequence[Row], roles: dict[str, int]) -> int | None:
 
 
 def _record(row: Row, headers: Sequence[str], roles: dict[str, int]) -> Record:
-    if any(cell.text for cell in row.cells[len(headers) :]) and not row.is_from_workbook:
+    if any(cell.text for cell in row.cells[len(headers) :]) and not row.sheet:
         return Record(row.number, error=f"It has {len(row.cells)} cells, and the header {len(headers)}.")
     cells = {role: row.cells[index] for role, index in roles.items() if index < len(row.cells)}
     url, path = _location(cells.get("url", Cell()), cells.get("path", Cell()))

@@ -1,0 +1,59 @@
+"""`pdf-assets forget`."""
+
+import click
+
+from pdf_assets.catalog.publish import compact, publish
+from pdf_assets.cli.choosing import named_hashes
+from pdf_assets.cli.options import existing_store, load_settings
+from pdf_assets.cli.output import say
+from pdf_assets.errors import UsageError
+from pdf_assets.settings import Settings
+from pdf_assets.store import forgetting
+from pdf_assets.store.store import Store
+
+
+@click.command()
+@click.argument("docs", metavar="DOC...", nargs=-1, required=True)
+def forget(docs: tuple[str, ...]) -> None:
+    """Remove documents with all that was derived from them or found in them. Your own files stay.
+
+    DOC is a path, a file name or the start of a hash. Sensors will not take the document in again;
+    `ingest` will.
+    """
+    settings = load_settings()
+    store, hashes = existing_store(settings), list[str]()
+    interrupted = {argument for journal in forgetting.journals(store) for argument in journal.arguments}
+    for doc in docs:
+        try:
+            hashes += named_hashes(settings, [doc], prefers_current=False)
+        except UsageError:
+            if doc not in interrupted:
+                raise
+    forgetting.begin(store, docs, list(dict.fromkeys(hashes)))
+    lines = [
+        line for journal in list(forgetting.journals(store)) for line in _finish(settings, store, journal)
+    ]
+    for line in dict.fromkeys(lines):
+        say(line)
+
+
+def _finish(settings: Settings, store: Store, journal: forgetting.Journal) -> list[str]:
+    from pdf_assets.orchestration.upkeep import forget_partitions
+
+    gone = forgetting.erase(store, journal)
+    forget_partitions(settings, {content_hash: journal.names[content_hash] for content_hash in gone})
+    publish(settings, journal.names)
+    compact(settings)
+    store.forgetting.remove(journal.id)
+    lines = []
+    for content_hash, names in journal.names.items():
+        label = f"{next(iter(names), 'a document')} ({content_hash})"
+        if content_hash not in gone:
+            lines.append(f"Kept {label}, which was also found elsewhere.")
+            continue
+        lines.append(f"Forgot {label}.")
+        for container in map(store.document, journal.containers.get(content_hash, ())):
+            if container.is_archived:
+                name = f"{container.original.name} ({container.content_hash})"
+                lines.append(f"  Its bytes are still inside {name}. Forget that too, to remove them.")
+    return lines

@@ -1,0 +1,64 @@
+"""Compare a watched bucket or folder with what is done: which files are new, and which are gone."""
+
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pdf_assets.catalog import ledger
+from pdf_assets.intake.currency import Change, gone_from_bucket, gone_from_folder
+from pdf_assets.intake.folders import file_source, local_path, walk
+from pdf_assets.intake.settling import Settling
+from pdf_assets.pipeline.plan import own_plan
+from pdf_assets.settings import Settings
+from pdf_assets.store.records import Source
+from pdf_assets.store.store import Store
+
+
+@dataclass
+class Differences:
+    new: list[Source] = field(default_factory=list)  # No run has seen these through yet.
+    gone: list[Change] = field(default_factory=list)
+    stopped_at: str = ""  # The last URI that was listed, if time ran out.
+
+
+def source_key(source: Source) -> object:
+    """Equal for the sources of one file, as long as it does not change."""
+    return str(source.local_copy or source.uri), source.version
+
+
+def bucket_differences(
+    settings: Settings, client: Any, url: str, after: str = "", seconds: float = math.inf
+) -> Differences:
+    """List from the URI `after` on, for at most `seconds`."""
+    from pdf_assets.intake.bucket import bucket_sources  # boto3 is slow to load.
+
+    found, listed = _compare(settings, bucket_sources(client, url, settings, after), seconds)
+    found.gone = gone_from_bucket(settings, url, listed, after, found.stopped_at)
+    return found
+
+
+def folder_differences(settings: Settings, folder: Path, seconds: float = math.inf) -> Differences:
+    """A folder that is not there may be a missing mount, so it has no differences."""
+    paths = walk([folder], settings) if folder.is_dir() else ()
+    found, listed = _compare(settings, (file_source(path, folder) for path in paths), seconds)
+    if found.new:
+        settling = Settling(folder, settings.spool_quiet_seconds)
+        found.new = [s for s in found.new if (path := local_path(s)) and settling.is_complete(path)]
+    found.gone = [] if found.stopped_at else gone_from_folder(settings, folder, listed)
+    return found
+
+
+def _compare(settings: Settings, sources: Iterable[Source], seconds: float) -> tuple[Differences, set[str]]:
+    deadline, found, listed = time.monotonic() + seconds, Differences(), set()
+    known = ledger.settled(settings, own_plan(settings).selected) | set(Store(settings).ignored.names())
+    for source in sources:
+        listed.add(source.uri)
+        if source.sighting not in known:
+            found.new.append(source)
+        if time.monotonic() > deadline:
+            found.stopped_at = source.uri
+            break
+    return found, listed

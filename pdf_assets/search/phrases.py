@@ -1,0 +1,94 @@
+"""Find every page with a phrase, however many words may stand at each of its places."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import product
+
+from tantivy import Occur, Query, Searcher
+
+from pdf_assets.analysis.words import words
+from pdf_assets.errors import UsageError
+from pdf_assets.search.marking import starts_of
+from pdf_assets.search.schema import SCHEMA, record_texts
+from pdf_assets.search.variants import Choice, Prefix, Variants
+
+MAX_PAGES_READ = 50_000
+_REGEX_BYTES = 900  # tantivy's automata have at most 1,000 states.
+_MAX_EXPANSIONS = 16_384  # Of all the regexes of a phrase, beyond which tantivy raises.
+_MAX_REGEX_PHRASES = 64
+
+
+class TooBroadError(UsageError):
+    """A complete answer would take too long, and a partial one would mislead."""
+
+
+class Phrases:
+    """The phrases of one query. `scope` is the pages that it may find."""
+
+    def __init__(self, searcher: Searcher, variants: Variants, scope: Query) -> None:
+        self._searcher, self._scope = searcher, scope
+        self._terms = cache(
+            lambda choice: variants.starting(choice.start) if isinstance(choice, Prefix) else choice
+        )
+        self._pages_left = MAX_PAGES_READ
+
+    def query(self, field: str, pattern: Sequence[Choice], typed: str) -> Query:
+        """The index answers if it can. Otherwise the pages that have all the words are read."""
+        if len(pattern) == 1:
+            return self._any_word(field, pattern[0])
+        if not all(map(self._terms, pattern)):
+            return Query.empty_query()
+        if sum(len(self._terms(choice)) for choice in pattern) < _MAX_EXPANSIONS:
+            regexes = [list(_regexes(choice)) for choice in pattern]
+            is_short = all(len(regex.encode()) <= _REGEX_BYTES for some in regexes for regex in some)
+            if is_short and math.prod(map(len, regexes)) <= _MAX_REGEX_PHRASES:
+                return any_query(Query.regex_phrase_query(SCHEMA, field, [*r]) for r in product(*regexes))
+        return self._by_reading(field, pattern, typed)
+
+    def _any_word(self, field: str, choice: Choice) -> Query:
+        if isinstance(choice, Prefix) and len(choice.start.encode()) < _REGEX_BYTES:
+            return Query.regex_query(SCHEMA, field, f"{choice.start}.*")
+        return Query.term_set_query(SCHEMA, field, [*self._terms(choice)])
+
+    def _by_reading(self, field: str, pattern: Sequence[Choice], typed: str) -> Query:
+        candidates = all_query([self._scope, *(self._any_word(field, choice) for choice in set(pattern))])
+        result = self._searcher.search(candidates, self._pages_left + 1)
+        if (count := len(result.hits)) > self._pages_left:
+            raise TooBroadError(
+                f"Too many words could stand in {typed[:80]!r}: over {MAX_PAGES_READ:,} pages would have "
+                "to be read to find them all. Lengthen a prefix, add a plain word, or filter the pages."
+            )
+        self._pages_left -= count
+        keys = []
+        for entry in (self._searcher.doc(address) for _, address in result.hits):
+            if field == "text":
+                texts = [entry["wording"][0].decode()]
+            else:
+                texts = record_texts(json.loads(entry["about"][0])["records"])
+            if any(next(starts_of(pattern, words(text)), None) is not None for text in texts):
+                keys.append(entry["key"][0])
+        return Query.term_set_query(SCHEMA, "key", keys)
+
+
+def _regexes(choice: Choice) -> Iterator[str]:
+    """Together they match just these words. Folded words have no character that a regex takes for syntax."""
+    if isinstance(choice, Prefix):
+        yield f"{choice.start}.*"
+        return
+    group, size = list[str](), 0
+    for word in sorted(choice):
+        if (size := size + len(word.encode()) + 1) > _REGEX_BYTES and group:
+            yield "|".join(group)
+            group, size = [], len(word.encode()) + 1
+        group.append(word)
+    yield "|".join(group)
+
+
+def any_query(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def all_query(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])

@@ -1,0 +1,78 @@
+"""How often a job has tried each waiting input, so that those that keep failing hold up no others."""
+
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
+
+import xxhash
+from pydantic import RootModel, ValidationError
+
+from pdf_assets.settings import Settings
+from pdf_assets.store.store import Store
+
+T = TypeVar("T")
+
+_MAX_WAIT_SECONDS = 3600
+
+
+class _Tried(NamedTuple):
+    times: int
+    last_at: float
+
+
+_Record = RootModel[dict[str, _Tried]]  # By a digest of the input's key, so that it names nothing.
+
+
+def wait_seconds(settings: Settings, tries: int) -> float:
+    """The wait before the next run, when this many have changed nothing."""
+    return float(min(settings.sensor_seconds * 2 ** min(tries, 12), _MAX_WAIT_SECONDS)) if tries > 0 else 0
+
+
+class Attempts:
+    """Chooses a job's next batch: untried inputs first, then the others as their back-off ends.
+
+    `key` gives equal values for items that stand for one input, which are always taken together.
+    """
+
+    def __init__(self, settings: Settings, job: str) -> None:
+        self._settings, self._store, self._file = settings, Store(settings), f"{job}.json"
+        self._tried: dict[str, _Tried] = {}
+        with suppress(FileNotFoundError, ValidationError):
+            self._tried = _Record.model_validate_json(self._store.folder("attempts").read(self._file)).root
+
+    def is_due(self, key: object) -> bool:
+        return self._is_due(_digest(key))
+
+    def take(self, waiting: Iterable[T], key: Callable[[T], object]) -> list[T]:
+        """Choose a batch and count it as tried, in case it kills the run.
+
+        If nothing is due, a person or a retry policy has asked for this run, so the back-off is waived.
+        """
+        inputs: dict[str, list[T]] = {}
+        untried, size = 0, self._settings.batch_size
+        for item in waiting:
+            if (digest := _digest(key(item))) not in inputs and digest not in self._tried:
+                if untried == size:
+                    break
+                untried += 1
+            inputs.setdefault(digest, []).append(item)
+        else:
+            self._tried = {digest: tried for digest, tried in self._tried.items() if digest in inputs}
+        due = list(filter(self._is_due, inputs)) or inputs
+        chosen = sorted(due, key=lambda digest: self._of(digest).last_at)[:size]
+        self._tried.update({digest: _Tried(self._of(digest).times + 1, time.time()) for digest in chosen})
+        self._store.prepare().folder("attempts").save(self._file, _Record(self._tried))
+        return [item for digest in chosen for item in inputs[digest]]
+
+    def _is_due(self, digest: str) -> bool:
+        # The second try comes at once, since the first may only have been interrupted.
+        times, last_at = self._of(digest)
+        return time.time() >= last_at + wait_seconds(self._settings, times - 1)
+
+    def _of(self, digest: str) -> _Tried:
+        return self._tried.get(digest, _Tried(0, 0))
+
+
+def _digest(key: object) -> str:
+    return xxhash.xxh3_64_hexdigest(repr(key).encode())

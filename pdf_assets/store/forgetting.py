@@ -1,0 +1,82 @@
+"""Erase documents from the store, under a journal by which an interrupted `forget` is finished."""
+
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from pydantic import BaseModel
+
+from pdf_assets.store.lost import read_loss
+from pdf_assets.store.members import inside, members_of, unlink, with_members
+from pdf_assets.store.store import Store
+
+
+class Journal(BaseModel):
+    """One `forget`. It is written first, and removed once no trace is left anywhere."""
+
+    id: str
+    arguments: list[str]  # As they were typed. They may no longer name anything when they are typed again.
+    named: list[str]
+    names: dict[str, list[str]]  # By content hash, of the named documents and all that they hold.
+    containers: dict[str, list[str]]  # For each named document, all that hold it, at any depth.
+
+
+def begin(store: Store, arguments: Sequence[str], content_hashes: Sequence[str]) -> None:
+    journal = Journal(
+        id=uuid.uuid4().hex, arguments=list(arguments), named=list(content_hashes), names={}, containers={}
+    )
+    for key in with_members(store, content_hashes):
+        document = store.document(key)
+        first = document.original.name if document.is_archived else read_loss(store, key).name
+        journal.names[key] = list(dict.fromkeys([first, *(source.name for source in document.sources())]))
+    journal.containers = {key: _containers(store, key) for key in content_hashes}
+    store.forgetting.save(journal.id, journal)
+    for content_hash in content_hashes:
+        store.forgotten.write(content_hash, b"")
+
+
+def journals(store: Store) -> Iterator[Journal]:
+    for name in sorted(store.forgetting.names()):
+        with suppress(FileNotFoundError):
+            yield Journal.model_validate_json(store.forgetting.read(name))
+
+
+def being_forgotten(store: Store) -> set[str]:
+    return {content_hash for journal in journals(store) for content_hash in journal.names}
+
+
+def erase(store: Store, journal: Journal) -> list[str]:
+    """Remove the named documents, and the members that were found nowhere else. Returns all that are gone."""
+    for content_hash in filter(store.is_forgotten, journal.named):  # Unless it was ingested again since.
+        _erase(store, content_hash)
+    gone = []
+    for document in map(store.document, journal.names):
+        with store.archiving(document.content_hash):
+            if not document.is_archived:
+                document.erase()  # What an interruption left of it.
+                store.lost.remove(document.content_hash)
+                gone.append(document.content_hash)
+    return gone
+
+
+def _containers(store: Store, content_hash: str) -> list[str]:
+    found = [content_hash]
+    for key in found:
+        parents = dict.fromkeys(source.parent_hash for source in store.document(key).sources())
+        found += [parent for parent in parents if parent and parent not in found]
+    return found[1:]
+
+
+def _erase(store: Store, content_hash: str) -> None:
+    document = store.document(content_hash)
+    # First, so that a container that is ingested again after an interruption is unpacked again.
+    for stage in document.results():
+        document.remove_result(stage)
+    unlink(store, members_of(document))
+    for member in map(store.document, inside(store, document)):
+        if member.is_archived and not member.source_records() and member.content_hash != content_hash:
+            _erase(store, member.content_hash)
+    with document.in_hand(), store.archiving(content_hash):
+        for source in document.sources():
+            store.ignore(source)
+        document.erase()

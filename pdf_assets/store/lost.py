@@ -1,0 +1,48 @@
+"""Records of documents that vanished from the store without being forgotten."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from pydantic import BaseModel, ValidationError
+
+from pdf_assets.store.document import ORIGINAL_RECORD, Document
+from pdf_assets.store.records import Source
+from pdf_assets.store.store import Store
+
+
+class Loss(BaseModel):
+    """What was last known of the document."""
+
+    name: str
+    sources: list[Source] = []
+
+
+def record_losses(store: Store, vanished: Mapping[str, Loss]) -> None:
+    """Keep a record of each that was not forgotten. An earlier record stays."""
+    for content_hash in vanished.keys() - store.lost.names().keys():
+        if not store.is_forgotten(content_hash):
+            store.lost.save(content_hash, vanished[content_hash])
+
+
+def read_loss(store: Store, content_hash: str) -> Loss:
+    with suppress(FileNotFoundError, ValidationError):
+        return Loss.model_validate_json(store.lost.read(content_hash))
+    return Loss(name=content_hash)
+
+
+def recover(store: Store, document: Document) -> None:
+    """End the loss of a document that was ingested again, and give it back its other sources."""
+    held = {source.id for source in document.source_records().values() if source}
+    for source in read_loss(store, document.content_hash).sources:
+        if source.id not in held:
+            document.add_source(source)
+    store.lost.remove(document.content_hash)
+
+
+def acknowledge(store: Store, content_hashes: Iterable[str]) -> None:
+    """Stop listing these losses. Whatever is left in their folders stays, but is no document."""
+    for document in map(store.document, content_hashes):
+        with store.archiving(document.content_hash):
+            if not document.is_archived:
+                document.remove(ORIGINAL_RECORD)
+                store.lost.remove(document.content_hash)

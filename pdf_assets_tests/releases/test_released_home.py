@@ -1,0 +1,68 @@
+"""A home that commit c7b896e made opens whole: store 1, catalogue 4, search index 2 and Dagster's databases.
+
+It ingested the three samples, a locked PDF, a ZIP and a mail from `/tmp/archive/in`, with a manifest of two
+rows and `--collection harbour`, and then forgot one more PDF. The inputs are in the archive too.
+"""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from pdf_assets_tests import pdfs
+
+TABLES = ("documents", "sources", "stage_results", "pages", "dates", "mentions", "messages")
+
+
+@pytest.fixture
+def released(project):
+    with tarfile.open(Path(__file__).with_name("home-c7b896e.tar.xz")) as archive:
+        archive.extractall(project.folder, filter="data")
+    assert project.sql("FROM internal.format") == [(4,)]
+    return project
+
+
+def hits(project, *arguments):
+    lines = project.cli("search", *arguments, "--format", "json").stdout.splitlines()
+    return sorted((hit["name"], hit["page"]) for hit in map(json.loads, lines))
+
+
+def test_it_opens_verifies_searches_and_grows_with_nothing_lost(released):
+    project = released
+    columns = {
+        table: ", ".join(f'"{row[0]}"' for row in project.sql(f"DESCRIBE {table}")) for table in TABLES
+    }
+
+    def rows():
+        return {
+            table: set(map(repr, project.sql(f"SELECT {columns[table]} FROM {table}"))) for table in TABLES
+        }
+
+    before, texts = rows(), project.words()
+    assert all(before.values())
+    assert "7 documents: nothing is missing or corrupt" in project.cli("verify").stdout
+    assert hits(project, "walrus") == [("letter.pdf", 1)]
+    assert hits(project, "104-10003", "--current", "--collection", "harbour") == [
+        ("sample-report.pdf", 2),
+        ("sample-scan.pdf", 1),
+    ]
+    assert rows() == before
+    assert "locked.pdf" in project.cli("status", "--failures").stdout
+
+    (project.folder / "new.pdf").write_bytes(pdfs.text_pdf("Another walrus"))
+    project.cli("ingest", "new.pdf")
+    assert all(found >= before[table] for table, found in rows().items())
+    project.cli("ingest", code=3)
+    assert {name: text for name, text in project.words().items() if name in texts} == texts
+    assert hits(project, "walrus") == [("letter.pdf", 1), ("new.pdf", 1)]
+    assert len(project.store.forgotten.names()) == 1
+    project.cli("verify")
+    [(scan,)] = project.sql("SELECT content_hash FROM documents WHERE name = 'sample-scan.pdf'")
+    assert project.colours("ocr", scan) == ["MATERIALIZED"]
+
+
+def test_forget_finds_a_name_in_its_events(released):
+    assert any("dagster" in file for file in released.holding(b"locked.pdf"))
+    released.cli("forget", "locked.pdf")
+    assert released.holding(b"locked.pdf") == []
