@@ -21,9 +21,11 @@ _COVERAGE = f"""
         FROM stage_results WHERE list_contains($stages, stage) GROUP BY ALL
     ),
     own_documents AS (
-        SELECT page_count, status = 'lost' OR coalesce(has_failed, false) AS is_failed,
+        SELECT page_count, files, status = 'lost' OR coalesce(has_failed, false) AS is_failed,
                NOT is_failed AND coalesce(made, 0) < len($stages) AS is_pending
-        FROM documents SEMI JOIN chosen USING (content_hash) LEFT JOIN outcomes USING (content_hash)
+        FROM documents
+        JOIN (SELECT content_hash, count(DISTINCT uri) AS files FROM chosen GROUP BY ALL) USING (content_hash)
+        LEFT JOIN outcomes USING (content_hash)
     ),
     own_pages AS (
         SELECT is_unread, {PAGE_HAS_FAILED} AS is_failed
@@ -32,8 +34,8 @@ _COVERAGE = f"""
     SELECT (SELECT count(*) FROM own_pages WHERE is_unread AND NOT is_failed),
            (SELECT count(*) FROM own_pages WHERE is_failed),
            (SELECT coalesce(sum(page_count), 0) FROM own_documents WHERE is_pending),
-           (SELECT count(*) FROM own_documents WHERE is_pending),
-           (SELECT count(*) FROM own_documents WHERE is_failed)
+           (SELECT coalesce(sum(files), 0) FROM own_documents WHERE is_pending),
+           (SELECT coalesce(sum(files), 0) FROM own_documents WHERE is_failed)
                + (SELECT count(DISTINCT uri) FROM chosen WHERE content_hash IS NULL)
 """
 
