@@ -1,8 +1,9 @@
 IN ?= data/inbox
 BIN := .venv/bin
+MODEL := .tools/all-MiniLM-L6-v2
 UV := $(shell command -v uv || echo .tools/bin/uv)
 
-.PHONY: run ui cluster test test-programs lint bench constraints ready
+.PHONY: run ui cluster check test test-programs lint bench constraints ready
 
 # The folder travels in the environment, so no character of its name reaches the shell as syntax.
 run: export INPUT := $(value IN)
@@ -17,12 +18,18 @@ cluster: .venv/.dev ready
 	@scripts/install-conda-package seaweedfs weed
 	@$(BIN)/python -m deploy.local
 
+# The linters, and the tests that are quick and need no server.
+check: .venv/.dev
+	@$(MAKE) --no-print-directory -j 2 lint ready
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n 3 --dist worksteal -q -m 'not slow'
+
 # The system's packages are installed while Python's are, and while the linters run.
 test: | $(UV)
 	@$(MAKE) --no-print-directory -j 2 test-programs lint .tools/ftm/bin/ftm .tools/old-duckdb/installed
 	@$(MAKE) --no-print-directory ready
 	@scripts/install-conda-package spacy-model-en_core_web_sm en_core_web_sm --no-deps
-	@$(BIN)/python -m pdf_assets.ocr.languages deu+rus || scripts/install-system-package test-languages
+	@$(MAKE) --no-print-directory $(MODEL)/onnx/model.onnx || echo "The test of examples/embeddings.py is skipped."
+	@$(BIN)/python -m pdf_assets.engines.ocr.languages deu+rus || scripts/install-system-package test-languages
 	PATH="$(CURDIR)/$(BIN):$(dir $(abspath $(UV))):$$PATH" $(BIN)/pytest -n 3 --dist worksteal
 
 test-programs:
@@ -50,7 +57,7 @@ constraints: | $(UV)
 # Bytecode too: where Python may not write it, every command and worker would compile the source again.
 ready: .venv/.run
 	@$(BIN)/python -m compileall -q pdf_assets
-	@$(BIN)/python -m pdf_assets.ocr.languages eng || scripts/install-system-package tessdata
+	@$(BIN)/python -m pdf_assets.engines.ocr.languages eng || scripts/install-system-package tessdata
 
 .venv/.run .venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(UV)
 	test -x $(BIN)/python || $(UV) venv --quiet .venv
@@ -63,6 +70,10 @@ ready: .venv/.run
 	$(UV) venv --quiet --allow-existing .tools/ftm
 	$(UV) pip install --quiet --python .tools/ftm --compile-bytecode followthemoney==3.8.2 \
 		followthemoney-store==3.1.0 normality==2.6.1 rigour==0.10.0
+
+$(MODEL)/onnx/model.onnx: | .venv/.dev
+	HF_HUB_DISABLE_TELEMETRY=1 $(BIN)/hf download Xenova/all-MiniLM-L6-v2 tokenizer.json onnx/model.onnx \
+		--local-dir $(MODEL) --quiet
 
 # A client such as users have, which must be able to open the catalogue.
 .tools/old-duckdb/installed: | $(UV)

@@ -5,10 +5,10 @@ import shutil
 import duckdb
 
 from benchmarks.measure import CORPUS, timed
-from pdf_assets.catalog.publish import publish
+from pdf_assets.core.settings import Settings
 from pdf_assets.intake.archive import Intake
 from pdf_assets.intake.folders import file_source
-from pdf_assets.settings import Settings
+from pdf_assets.search.publish import publish
 
 # Hashes, which do not compress: 1.4 KB a page.
 TEXT = " || ' ' || ".join(f"sha256((i * 100 + {n})::VARCHAR)" for n in range(22))

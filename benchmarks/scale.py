@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks import generated
 from benchmarks.measure import cost, environment, peak_megabytes, timed
 from pdf_assets import Settings
-from pdf_assets.catalog.searching import open_finder
+from pdf_assets.search.opening import open_finder
 from pdf_assets.search.request import Options
 from pdf_assets.search.syntax import parse
 from pdf_assets_tests.project import Project, wait_for

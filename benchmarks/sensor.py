@@ -9,8 +9,8 @@ import polars as pl
 
 from benchmarks.measure import timed
 from pdf_assets import Settings, build_definitions
-from pdf_assets.catalog.publish import publish
 from pdf_assets.intake.bucket import bucket_sources
+from pdf_assets.search.publish import publish
 from pdf_assets_tests.servers import Bucket, seaweedfs
 
 KEYS = 100_000

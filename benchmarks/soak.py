@@ -15,7 +15,7 @@ import psutil
 
 from benchmarks.measure import environment
 from pdf_assets.cli.main import main
-from pdf_assets.deadline import process_tree
+from pdf_assets.core.deadline import process_tree
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.convert.files import zip_of
 from pdf_assets_tests.project import Project
@@ -23,7 +23,9 @@ from pdf_assets_tests.project import Project
 KILLS = int(os.environ.get("KILLS", 200))
 _CONTEXT = multiprocessing.get_context("forkserver")
 # Forked after the imports, so that every moment is one at which something can be half done.
-_CONTEXT.set_forkserver_preload([__name__, "pdf_assets.cli.ingestion", "pdf_assets.orchestration.upkeep"])
+_CONTEXT.set_forkserver_preload(
+    [__name__, "pdf_assets.cli.ingestion", "pdf_assets.orchestration.partition_sync"]
+)
 
 
 def _letters(project):

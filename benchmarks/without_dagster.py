@@ -3,12 +3,12 @@
 import sys
 
 from benchmarks.measure import CORE
-from pdf_assets.catalog.publish import publish
+from pdf_assets.core.settings import Settings
 from pdf_assets.intake.archive import Intake
 from pdf_assets.intake.request import list_sources
 from pdf_assets.pipeline.batch import Batch
 from pdf_assets.pipeline.plan import Plan
-from pdf_assets.settings import Settings
+from pdf_assets.search.publish import publish
 from pdf_assets.store.store import Store
 
 settings = Settings(workers=2)

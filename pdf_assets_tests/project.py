@@ -14,14 +14,14 @@ import psutil
 
 from pdf_assets import Settings, StreamReader, document_partitions
 from pdf_assets.catalog.connection import connect
-from pdf_assets.catalog.publish import publish
-from pdf_assets.catalog.schema import TABLES
+from pdf_assets.catalog.schema import public_tables
 from pdf_assets.intake.archive import Intake
 from pdf_assets.intake.request import list_sources
 from pdf_assets.orchestration.instance import open_instance
 from pdf_assets.pipeline.batch import Batch
 from pdf_assets.pipeline.plan import Plan, full_plan
-from pdf_assets.stages import STAGES
+from pdf_assets.pipeline.registry import STAGES
+from pdf_assets.search.publish import publish
 from pdf_assets.store.s3_client import S3Address, list_objects, s3_client
 from pdf_assets.store.store import Store
 from pdf_assets_tests.forked import run_command
@@ -70,7 +70,7 @@ class Project:
     def settings(self, **values):
         return Settings(**{"home": self.home, "workers": 2, **values})
 
-    def process(self, *, graph=STAGES, selected=None, deferred=(), force=False, retry=False, **values):
+    def process(self, *, graph=(), selected=None, deferred=(), force=False, retry=False, **values):
         """Everything that an ingest does but Dagster. Returns the names of the stages that ran."""
         settings = self.settings(**values)
         keys = {arrival.content_hash: None for arrival in self.archive(settings)}
@@ -140,7 +140,8 @@ class Project:
 
     def tables(self):
         """The whole catalogue, but for timings."""
-        names = (name for name in TABLES if "." not in name)
+        with connect(self.home / "catalog.duckdb") as catalog:
+            names = public_tables(catalog)
         return {
             name: self.sql(
                 f"SELECT COLUMNS(lambda c: c NOT IN ('seconds', 'first_seen_at')) FROM {name} ORDER BY ALL"

@@ -1,6 +1,6 @@
 import pytest
 
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
 from pdf_assets.expectations.file import Expectations
 from pdf_assets_tests import pdfs
 

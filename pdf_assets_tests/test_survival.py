@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from pdf_assets.settings import MEGABYTE
+from pdf_assets.core.settings import MEGABYTE
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import Project
 from pdf_assets_tests.servers import Relay

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import duckdb
 
-from pdf_assets.errors import RunError, UsageError, is_disk_full
+from pdf_assets.core.errors import RunError, UsageError, is_disk_full
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -56,5 +56,5 @@ def check_catalog(path: Path) -> None:
 
 
 def quoted(path: Path) -> str:
-    """For the statements that take no parameter."""
+    """Quote a path, for the statements that take no parameter."""
     return "'" + str(path).replace("'", "''") + "'"

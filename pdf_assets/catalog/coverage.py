@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pdf_assets.catalog.connection import Connection
-from pdf_assets.entitlement import EVERYTHING, IS_VISIBLE, Entitlement
+from pdf_assets.core.entitlement import EVERYTHING, IS_VISIBLE, Entitlement
 
 # A condition on `sources`, given `Scope.parameters`.
 IN_SCOPE = (
@@ -65,13 +65,13 @@ class Coverage:
 
     @property
     def gaps(self) -> str:
-        """Such as "15 unread pages, 1 failed file". Empty if there are none."""
+        """The counts in words, such as "15 unread pages, 1 failed file". Empty if there are none."""
         counts = ((count, name[:-1].replace("_", " ")) for name, count in vars(self).items() if count)
         return ", ".join(f"{count:,} {noun}{'s' * (count > 1)}" for count, noun in counts)
 
 
 def coverage(catalog: Connection, scope: Scope, also: Sequence[str] = ()) -> Coverage:
-    """`also` names the stages beside the text on which the answer depends."""
+    """Count the gaps in a scope. `also` names the stages beside the text on which the answer depends."""
     parameters = {"stages": [*TEXT_STAGES, *also], **scope.parameters}
     return Coverage(*catalog.execute(_COVERAGE, parameters).fetchall()[0])
 

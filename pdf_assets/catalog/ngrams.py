@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 import polars as pl
 
-from pdf_assets.analysis.ngrams import runs
 from pdf_assets.catalog.connection import Connection
+from pdf_assets.engines.analysis.ngrams import runs
 
 _PAGES_AT_ONCE = 1000
 

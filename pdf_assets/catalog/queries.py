@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from pdf_assets.catalog.connection import CatalogError, Connection, connect
-from pdf_assets.errors import CorruptFileError, UsageError
+from pdf_assets.core.errors import CorruptFileError, UsageError
 
 Record = dict[str, Any]
 
@@ -22,7 +22,7 @@ def row_counts(path: Path) -> dict[str, int]:
 
 
 def known_names(path: Path) -> dict[str, str]:
-    """By content hash. Empty if there is no catalogue that can be read."""
+    """Map each content hash to its document's name. Empty if there is no catalogue that can be read."""
     try:
         with connect(path) as catalog:
             return dict(catalog.execute("SELECT content_hash, name FROM documents").fetchall())

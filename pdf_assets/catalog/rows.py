@@ -9,49 +9,38 @@ from typing import Any
 
 from pikepdf.models.metadata import decode_pdf_date
 
-from pdf_assets.stages.archived_links import ArchivedLinks
-from pdf_assets.stages.best_text import best_text
-from pdf_assets.stages.dates import Dates
-from pdf_assets.stages.mentions import Mentions
-from pdf_assets.stages.names import Names
-from pdf_assets.stages.raw_pdf import RawPdf, page_count
-from pdf_assets.store.document import ORIGINAL_RECORD, Document
+from pdf_assets.pipeline.registry import STAGES
+from pdf_assets.sdk.best_text import best_text
+from pdf_assets.sdk.outputs import page_count
+from pdf_assets.stages import BUILT_IN
+from pdf_assets.stages.mentions import mentions
+from pdf_assets.stages.raw_pdf import RawPdf
+from pdf_assets.store.document import ORIGINAL_RECORD, DocumentFolder
 from pdf_assets.store.folder import Folder, distinct_sources
 from pdf_assets.store.lost import Loss
 from pdf_assets.store.message import MESSAGE_FILE, Message
-from pdf_assets.store.records import Results, Source
+from pdf_assets.store.page_files import rows_file
+from pdf_assets.store.records import Results, Source, StageResult
 
 Row = dict[str, Any]
 
 
-def document_rows(document: Document) -> Iterator[tuple[str, Row]]:
-    """Pairs of table and row, without the content hash."""
-    results, records = document.results(), document.source_records()
+def document_rows(document: DocumentFolder, results: Results) -> Iterator[tuple[str, Row]]:
+    """Yield the document's rows of the core tables, each with its table and without the content hash."""
+    records = document.source_records()
     row = document_row(document, results, distinct_sources(records.values()))
     yield "documents", row
     yield from source_rows(document, records, row["name"])
-    for stage, result in results.items():
-        row = {"stage": stage, "is_lasting": result.is_lasting if result.error else None}
-        yield "stage_results", row | result.model_dump(include={"status", "error", "seconds"})
-    found = mentions_by_page(document, results)
-    for page in best_text(document, results):
-        line = next(found)
-        yield (
-            "pages",
-            page._asdict() | {"error": _page_error(page.page, results), "language": line["language"]},
-        )
-        yield from (("mentions", mention | {"page": page.page}) for mention in line["mentions"])
-    for date in date_rows(document, results):
-        yield "dates", date
-    yield from (("mentions", json.loads(line)) for line in Names.output.lines(document, results))
     yield from (
-        ("archived_links", json.loads(line)) for line in ArchivedLinks.output.lines(document, results)
+        ("stage_results", result_row(stage, results[stage])) for stage in BUILT_IN if stage in results
     )
+    for page, language in zip(best_text(document, results), page_languages(document, results), strict=False):
+        yield "pages", page._asdict() | {"error": _page_error(page.page, results), "language": language}
     if message := message_of(document, results):
         yield "messages", _message_row(message, document.content_hash)
 
 
-def loss_rows(document: Document, loss: Loss) -> Iterator[tuple[str, Row]]:
+def loss_rows(document: DocumentFolder, loss: Loss) -> Iterator[tuple[str, Row]]:
     is_member = loss.sources and all(source.parent_hash for source in loss.sources)
     way_back = "its container with --force" if is_member else "it again"
     error = (
@@ -67,7 +56,10 @@ def loss_rows(document: Document, loss: Loss) -> Iterator[tuple[str, Row]]:
 def source_rows(
     folder: Folder, records: Mapping[str, Source | None], document_name: str | None = None
 ) -> Iterator[tuple[str, Row]]:
-    """A record that is corrupt, or a document's that is missing, gets a row that says so to the operator."""
+    """Yield the rows of a folder's sources.
+
+    A record that is corrupt, or a document's that is missing, gets a row that says so to the operator.
+    """
     for source in distinct_sources(records.values()):
         seen_at = source.first_seen_at and source.first_seen_at.replace(tzinfo=None)
         metadata = json.dumps(source.metadata, ensure_ascii=False) if source.metadata else None
@@ -83,7 +75,7 @@ def source_rows(
         yield "sources", row | {"is_current": True, "audience": []}
 
 
-def document_row(document: Document, results: Results, sources: Sequence[Source]) -> Row:
+def document_row(document: DocumentFolder, results: Results, sources: Sequence[Source]) -> Row:
     row = document.original.model_dump() | {"name": document.name_for_all(sources)}
     if not (opened := results.get(RawPdf.name)):
         return row | {"status": "pending"}
@@ -104,17 +96,25 @@ def document_row(document: Document, results: Results, sources: Sequence[Source]
     }
 
 
-def date_rows(document: Document, results: Results) -> Iterator[Row]:
-    return map(json.loads, Dates.output.lines(document, results))
+def result_row(stage: str, result: StageResult) -> Row:
+    row = {"stage": stage, "is_lasting": result.is_lasting if result.error else None}
+    return row | result.model_dump(include={"status", "error", "seconds"})
 
 
-def mentions_by_page(document: Document, results: Results) -> Iterator[Row]:
-    """One for each page in turn. It never runs out, so that pages can be paired with it in any case."""
-    yield from map(json.loads, Mentions.output.lines(document, results))
-    yield from repeat({"language": None, "mentions": ()})
+def table_rows(document: DocumentFolder, results: Results, table: str) -> Iterator[Row]:
+    """Yield the document's rows of a table that built-in stages fill."""
+    for stage in STAGES:
+        if stage.table and stage.table.name == table:
+            yield from map(json.loads, stage.table_lines(document, results))
 
 
-def message_of(document: Document, results: Results) -> Message | None:
+def page_languages(document: DocumentFolder, results: Results) -> Iterator[str | None]:
+    """Yield each page's language in turn, and then None without end."""
+    yield from (json.loads(line)["language"] for line in rows_file(mentions.name).lines(document, results))
+    yield from repeat(None)
+
+
+def message_of(document: DocumentFolder, results: Results) -> Message | None:
     if RawPdf.name not in results or MESSAGE_FILE not in results[RawPdf.name].files:
         return None
     with document.open_checked(MESSAGE_FILE, results) as file:

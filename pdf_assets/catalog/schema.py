@@ -1,10 +1,14 @@
-"""The tables. `docs/catalog.md` says what each column means."""
+"""The tables: the core ones, and those that stages declare. `docs/catalog.md` describes the columns."""
 
 import polars as pl
 
+from pdf_assets.catalog.connection import Connection
+from pdf_assets.pipeline.registry import STAGES
+from pdf_assets.store.records import Table
+
 FORMAT_VERSION = 5
 
-TABLES: dict[str, dict[str, str]] = {
+CORE_TABLES: dict[str, dict[str, str]] = {
     "documents": {
         "content_hash": "VARCHAR",
         "name": "VARCHAR",
@@ -62,26 +66,6 @@ TABLES: dict[str, dict[str, str]] = {
         "error": "VARCHAR",
         "language": "VARCHAR",
     },
-    "dates": {
-        "content_hash": "VARCHAR",
-        "page": "INTEGER",
-        "value": "VARCHAR",
-        "precision": "VARCHAR",
-        "wording": "VARCHAR",
-        "start_offset": "INTEGER",
-        "end_offset": "INTEGER",
-        "is_guess": "BOOLEAN",
-    },
-    "mentions": {
-        "content_hash": "VARCHAR",
-        "page": "INTEGER",
-        "kind": "VARCHAR",
-        "value": "VARCHAR",
-        "wording": "VARCHAR",
-        "start_offset": "INTEGER",
-        "end_offset": "INTEGER",
-        "note": "VARCHAR",
-    },
     "messages": {
         "content_hash": "VARCHAR",
         "sender": "VARCHAR",
@@ -92,18 +76,13 @@ TABLES: dict[str, dict[str, str]] = {
         "in_reply_to": "VARCHAR",
         "thread": "VARCHAR",
     },
-    "archived_links": {
-        "content_hash": "VARCHAR",
-        "url": "VARCHAR",
-        "status": "VARCHAR",
-        "archive_url": "VARCHAR",
-        "error": "VARCHAR",
-    },
     # What `Source.sighting` says of each source. Not for users.
     "internal.sightings": {"content_hash": "VARCHAR", "sighting": "VARCHAR", "is_current": "BOOLEAN"},
     # The state of each store folder that the rows above reflect. Not for users.
     "internal.revisions": {"content_hash": "VARCHAR", "revision": "VARCHAR"},
+    "internal.added_revisions": {"content_hash": "VARCHAR", "stage": "VARCHAR", "revision": "VARCHAR"},
 }
+BUILT_IN_TABLES = {stage.table.name: stage.table for stage in STAGES if stage.table}
 
 _POLARS_TYPES: dict[str, pl.DataType | type[pl.DataType]] = {
     "BIGINT": pl.Int64,
@@ -117,16 +96,45 @@ _POLARS_TYPES: dict[str, pl.DataType | type[pl.DataType]] = {
 }
 
 
-def creation_sql() -> str:
-    statements = [
-        "CREATE SCHEMA internal",
-        f"CREATE TABLE internal.format AS SELECT {FORMAT_VERSION} AS version",
-    ]
-    for table, columns in TABLES.items():
-        listed = ", ".join(f'"{name}" {kind}' for name, kind in columns.items())
-        statements.append(f"CREATE TABLE {table} ({listed})")
-    return ";\n".join(statements)
+def create_tables(catalog: Connection) -> None:
+    catalog.execute("CREATE SCHEMA internal")
+    catalog.execute(f"CREATE TABLE internal.format AS SELECT {FORMAT_VERSION} AS version")
+    catalog.execute("CREATE TABLE internal.added_tables (name VARCHAR, definition VARCHAR)")
+    for name, columns in CORE_TABLES.items():
+        catalog.execute(f"CREATE TABLE {name} ({_column_list(columns)})")
+    for table in BUILT_IN_TABLES.values():
+        _create_stage_table(catalog, table)
+
+
+def replace_added_table(catalog: Connection, table: Table) -> None:
+    """Make an added stage's table anew, and note its definition."""
+    _create_stage_table(catalog, table)
+    catalog.execute("DELETE FROM internal.added_tables WHERE name = ?", [table.name])
+    catalog.execute("INSERT INTO internal.added_tables VALUES (?, ?)", [table.name, table.model_dump_json()])
+
+
+def added_tables(catalog: Connection) -> dict[str, Table]:
+    rows = catalog.execute("FROM internal.added_tables ORDER BY name").fetchall()
+    return {name: Table.model_validate_json(definition) for name, definition in rows}
+
+
+def public_tables(catalog: Connection) -> list[str]:
+    return [*(name for name in CORE_TABLES if "." not in name), *BUILT_IN_TABLES, *added_tables(catalog)]
+
+
+def qualified(table: str) -> str:
+    """Spell a public table's name so that neither a keyword nor a temporary table can be taken for it."""
+    return f'catalog.main."{table}"'
 
 
 def polars_schema(table: str) -> pl.Schema:
-    return pl.Schema({name: _POLARS_TYPES[kind] for name, kind in TABLES[table].items()})
+    return pl.Schema({name: _POLARS_TYPES[kind] for name, kind in CORE_TABLES[table].items()})
+
+
+def _create_stage_table(catalog: Connection, table: Table) -> None:
+    columns = _column_list({"content_hash": "VARCHAR", **table.columns})
+    catalog.execute(f"CREATE OR REPLACE TABLE {qualified(table.name)} ({columns})")
+
+
+def _column_list(columns: dict[str, str]) -> str:
+    return ", ".join(f'"{name}" {kind}' for name, kind in columns.items())

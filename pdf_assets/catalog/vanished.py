@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pdf_assets.catalog.connection import CatalogError, connect
 from pdf_assets.catalog.queries import Record, records
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
 from pdf_assets.store.document import ORIGINAL_RECORD
 from pdf_assets.store.forgetting import being_forgotten
 from pdf_assets.store.lost import Loss, record_losses, recover

@@ -14,10 +14,11 @@ from pdf_assets.catalog.connection import check_catalog
 from pdf_assets.catalog.queries import row_counts
 from pdf_assets.cli.options import load_settings
 from pdf_assets.cli.output import say
-from pdf_assets.errors import RunError
-from pdf_assets.ocr.languages import find_tessdata
-from pdf_assets.services.clamav import scan
-from pdf_assets.settings import MEGABYTE, Settings
+from pdf_assets.core.errors import RunError
+from pdf_assets.core.settings import MEGABYTE, Settings
+from pdf_assets.engines.ocr.languages import find_tessdata
+from pdf_assets.engines.services.clamav import scan
+from pdf_assets.pipeline.plan import full_plan
 from pdf_assets.store.store import Store
 from pdf_assets.workers.pool import WorkerPool
 
@@ -34,6 +35,7 @@ def doctor() -> None:
         "store": _store,
         "clamav": _clamav,
         "languages": _languages,
+        "stages": _stages,
         "workers": _workers,
         "catalogue": _catalog,
         "dagster": _dagster,
@@ -80,6 +82,10 @@ def _clamav(settings: Settings) -> str:
 
 def _languages(settings: Settings) -> str:
     return f"{settings.ocr_languages} in {find_tessdata(settings.ocr_languages, settings.tessdata)}"
+
+
+def _stages(settings: Settings) -> str:
+    return ", ".join(stage.name for stage in full_plan(settings).stages)
 
 
 def _workers(settings: Settings) -> str:

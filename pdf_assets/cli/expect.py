@@ -6,7 +6,7 @@ import click
 
 from pdf_assets.cli.options import load_settings
 from pdf_assets.cli.output import say
-from pdf_assets.errors import RunError, UsageError
+from pdf_assets.core.errors import RunError, UsageError
 
 
 @click.command()

@@ -16,15 +16,15 @@ from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.cli.options import collection_option, current_option, load_settings
 from pdf_assets.cli.output import SOME_FAILED, say, say_some
 from pdf_assets.cli.progress import ProgressBar
-from pdf_assets.entitlement import Entitlement
-from pdf_assets.errors import DocumentError
+from pdf_assets.core.entitlement import Entitlement
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.core.settings import Settings
 from pdf_assets.export import files, tables
 from pdf_assets.export.apario import AparioExport
 from pdf_assets.export.blobproc import BlobprocExport
 from pdf_assets.export.destination import Destination
 from pdf_assets.export.ftm import FtmExport
 from pdf_assets.export.items import Item, list_items
-from pdf_assets.settings import Settings
 
 _destination = click.argument("dest", type=click.Path(file_okay=False, path_type=Path))
 
@@ -150,7 +150,10 @@ def _make_renditions(settings: Settings, items: Sequence[Item]) -> None:
 
 
 def _write_each(items: Sequence[Item], place: Path | str, write: Callable[[Item], None]) -> int:
-    """A document with unread pages is written as far as it goes, and named."""
+    """Write each document, and return the exit code.
+
+    A document with unread pages is written as far as it goes, and named.
+    """
     incomplete = []
     with ProgressBar("Exporting", len(items), "documents") as bar:
         for count, item in enumerate(items, start=1):

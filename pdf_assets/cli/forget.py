@@ -2,12 +2,13 @@
 
 import click
 
-from pdf_assets.catalog.publish import compact, publish
-from pdf_assets.cli.choosing import named_hashes
+from pdf_assets.catalog.publish import compact, publish_catalog
+from pdf_assets.cli.document_arguments import named_hashes
 from pdf_assets.cli.options import existing_store, load_settings
 from pdf_assets.cli.output import say
-from pdf_assets.errors import UsageError
-from pdf_assets.settings import Settings
+from pdf_assets.core.errors import UsageError
+from pdf_assets.core.settings import Settings
+from pdf_assets.search.publish import publish_index
 from pdf_assets.store import forgetting
 from pdf_assets.store.store import Store
 
@@ -38,12 +39,13 @@ def forget(docs: tuple[str, ...]) -> None:
 
 
 def _finish(settings: Settings, store: Store, journal: forgetting.Journal) -> list[str]:
-    from pdf_assets.orchestration.upkeep import forget_partitions
+    from pdf_assets.orchestration.partition_sync import forget_partitions
 
     gone = forgetting.erase(store, journal)
     forget_partitions(settings, {content_hash: journal.names[content_hash] for content_hash in gone})
-    publish(settings, journal.names)
+    publish_catalog(settings, journal.names)
     compact(settings)
+    publish_index(settings, anew=True)
     store.forgetting.remove(journal.id)
     lines = []
     for content_hash, names in journal.names.items():

@@ -9,7 +9,7 @@ import click
 
 from pdf_assets.cli.options import DocumentFlags, load_settings, processing_options
 from pdf_assets.cli.output import say
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
 
 _ROLES = ("url", "path", "record_number", "title")
 
@@ -87,7 +87,7 @@ def ingest(
     if empties_spool and (places or manifest):
         raise UsageError("--spool takes the folder from the settings. Ingest other inputs separately.")
     if spool := Spool(settings) if empties_spool else None:
-        click.get_current_context().with_resource(spool.turn())
+        click.get_current_context().with_resource(spool.lock())
         listing = Listing([tagged(source, settings, metadata) for source in spool.ready()])
     else:
         listing = list_sources(

@@ -6,23 +6,24 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
 
-from pdf_assets.catalog.publish import publish
 from pdf_assets.cli.options import DocumentFlags
 from pdf_assets.cli.output import say
 from pdf_assets.cli.progress import ProgressBar
 from pdf_assets.cli.summary import Summary
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
+from pdf_assets.core.settings import Settings
+from pdf_assets.engines.ocr.languages import find_tessdata
 from pdf_assets.intake.archive import Arrival, Intake
 from pdf_assets.intake.fetch import Fetcher
-from pdf_assets.ocr.languages import find_tessdata
 from pdf_assets.orchestration.backlog import Backlog
+from pdf_assets.orchestration.dead_runs import close_dead_runs
 from pdf_assets.orchestration.instance import open_instance
-from pdf_assets.orchestration.owners import close_dead_runs
 from pdf_assets.orchestration.runs import materialize
-from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
-from pdf_assets.settings import Settings
-from pdf_assets.stages import AWAITING_OCR, STAGES, Ocr, active_stages
+from pdf_assets.pipeline.progress import Progress
+from pdf_assets.pipeline.registry import AWAITING_OCR, active_stages, all_stages
+from pdf_assets.search.publish import publish
+from pdf_assets.stages.ocr import Ocr
 from pdf_assets.store.members import with_members
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
@@ -37,13 +38,14 @@ def make_plan(
     retry: bool = False,
 ) -> Plan:
     chosen = {name.strip() for name in (select or "*").split(",")} - {""}
-    known = [*(stage.name for stage in STAGES), "catalog", "search_index"]
+    stages = all_stages(settings)
+    known = [*(stage.name for stage in stages), "catalog", "search_index"]
     if unknown := chosen - {*known, "*"}:
         raise UsageError(f"There is no asset {', '.join(sorted(unknown))}. Choose from {', '.join(known)}.")
     if "renditions" in chosen:
         settings = settings.model_copy(update={"renditions": True})
     names = [stage.name for stage in active_stages(settings)]
-    if off := [stage for stage in STAGES if stage.name in chosen and stage.name not in names]:
+    if off := [stage for stage in stages if stage.name in chosen and stage.name not in names]:
         raise UsageError(f"{off[0].name} is off until the setting {off[0].switch} is given.")
     # The catalogue is always published, so naming it beside other assets adds nothing.
     named = [name for name in names if name in chosen and "*" not in chosen]
@@ -70,11 +72,11 @@ def run_ingest(
 
     `sources` is emptied once they are archived, since each takes 2 KB of memory.
     """
-    settings, meter, summary = plan.settings, Meter(), Summary(plan, stored)
+    settings, progress, summary = plan.settings, Progress(), Summary(plan, stored)
     if Ocr in plan.stages and settings.ocr_mode != "off" and not (plan.deferred or register_only):
         find_tessdata(settings.ocr_languages, settings.tessdata)
-    fetcher = Fetcher(settings, meter.stop, can_download=can_download)
-    with _stopping_on_signals(meter):
+    fetcher = Fetcher(settings, progress.stop, can_download=can_download)
+    with _stopping_on_signals(progress):
         try:
             with ProgressBar("Archiving", len(sources), "files") as bar:
                 arrivals = Intake(settings, fetcher, reread=plan.force, revives=revives).archive(sources)
@@ -86,22 +88,25 @@ def run_ingest(
             sources.clear()
             if flags and any(flags):
                 _keep_flags(settings, summary.content_hashes, flags)
-            _process(plan, summary.content_hashes, meter, register_only)
+            _process(plan, summary.content_hashes, progress, register_only)
         finally:
             publish(settings, summary.content_hashes, indexes=plan.indexes)
-    summary.finish(meter, is_processed=not register_only)
+    summary.finish(progress, is_processed=not register_only)
     return summary
 
 
 def _keep_flags(settings: Settings, content_hashes: Sequence[str], flags: DocumentFlags) -> None:
-    """Members that are unpacked later take them from their container."""
+    """Store the flags with these documents and their members.
+
+    Members that are unpacked later take them from their container.
+    """
     store = Store(settings)
     for document in map(store.document, with_members(store, content_hashes)):
         if document.is_archived:
             document.set_flags({**({} if flags.drops_earlier else document.flags), **flags.given})
 
 
-def _process(plan: Plan, content_hashes: Sequence[str], meter: Meter, register_only: bool) -> None:
+def _process(plan: Plan, content_hashes: Sequence[str], progress: Progress, register_only: bool) -> None:
     with open_instance(plan.settings) as instance:
         close_dead_runs(instance, plan.settings)
         for number, phase in enumerate([plan] if register_only else plan.phases()):
@@ -112,26 +117,33 @@ def _process(plan: Plan, content_hashes: Sequence[str], meter: Meter, register_o
                 for first, last in backlog.ranges():
                     print(f"{first}...{last}")
             elif phase.stages[-1].calls_service:
-                _watch("Calling services", backlog, partial(materialize, instance, phase), Meter(meter.stop))
+                _watch(
+                    "Calling services",
+                    backlog,
+                    partial(materialize, instance, phase),
+                    Progress(progress.stop),
+                )
             else:
-                _watch("Processing", backlog, partial(materialize, instance, phase), meter)
+                _watch("Processing", backlog, partial(materialize, instance, phase), progress)
 
 
-def _watch(title: str, backlog: Backlog, work: Callable[[list[str], Meter], None], meter: Meter) -> None:
-    meter.expect(backlog.content_hashes)
+def _watch(
+    title: str, backlog: Backlog, work: Callable[[list[str], Progress], None], progress: Progress
+) -> None:
+    progress.expect(backlog.content_hashes)
     # Off the main thread, where Dagster would take over the handling of signals.
-    with ProgressBar(title, meter.total, "documents") as bar, ThreadPoolExecutor(1) as thread:
-        run = thread.submit(work, backlog.content_hashes, meter)
+    with ProgressBar(title, progress.total, "documents") as bar, ThreadPoolExecutor(1) as thread:
+        run = thread.submit(work, backlog.content_hashes, progress)
         while not wait([run], timeout=0.25).done:
-            bar.total = meter.total
-            bar.show(*meter.read())
+            bar.total = progress.total
+            bar.show(*progress.read())
     run.result()
 
 
 @contextmanager
-def _stopping_on_signals(meter: Meter) -> Iterator[None]:
+def _stopping_on_signals(progress: Progress) -> Iterator[None]:
     def stop(number: int, _: object) -> None:
-        meter.stop.set()
+        progress.stop.set()
         signal.signal(number, signal.SIG_DFL)  # A second one ends the process at once.
 
     previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}

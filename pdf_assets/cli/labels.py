@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pdf_assets.filenames import printable
+from pdf_assets.core.filenames import printable
 from pdf_assets.intake.folders import local_path
 from pdf_assets.store.records import Source
 

@@ -8,18 +8,12 @@ from importlib import import_module
 import click
 
 from pdf_assets.cli.output import complain
-from pdf_assets.errors import DocumentError, RunError, UsageError, is_disk_full
+from pdf_assets.core.errors import DocumentError, RunError, UsageError, is_disk_full
 
-_MODULES = {
-    **{
-        name: name
-        for name in ("ingest", "status", "retry", "search", "serve", "show", "sql", "ngrams", "export")
-    },
-    **dict.fromkeys(("verify", "rebuild"), "upkeep"),
-    "forget": "forget",
-    "token": "serve",
-    **{name: name for name in ("expect", "ui", "doctor")},
-}
+_NAMES = (
+    "ingest status retry search serve show sql ngrams export verify rebuild forget token expect ui doctor"
+)
+_MODULES = {name: name for name in _NAMES.split()} | {"token": "serve"}
 
 
 class _Commands(click.Group):

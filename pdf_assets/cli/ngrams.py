@@ -2,13 +2,13 @@
 
 import click
 
-from pdf_assets.analysis.ngrams import CIPHERS, MAX_WORDS, gematria
 from pdf_assets.catalog.ngrams import count_ngrams
 from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import require_collection
-from pdf_assets.cli.choosing import named_hashes
+from pdf_assets.cli.document_arguments import named_hashes
 from pdf_assets.cli.options import collection_option, format_option, load_settings
 from pdf_assets.cli.output import print_rows
+from pdf_assets.engines.analysis.ngrams import CIPHERS, MAX_WORDS, gematria
 
 _SHOWN = 50
 

@@ -8,8 +8,8 @@ import click
 from pydantic import ValidationError
 from pydantic_settings import SettingsError
 
-from pdf_assets.errors import UsageError
-from pdf_assets.settings import Settings
+from pdf_assets.core.errors import UsageError
+from pdf_assets.core.settings import Settings
 from pdf_assets.store.store import Store
 
 format_option = click.option(
@@ -66,7 +66,7 @@ class DocumentFlags(NamedTuple):
 
     @classmethod
     def take(cls, flags: dict[str, Any]) -> "DocumentFlags":
-        """From the values of `processing_options`, which are then all settings."""
+        """Pick them from the values of `processing_options`, which are then all settings."""
         given = {name: flags[name] for name in ("ocr_mode", "ocr_preset", "ocr_languages") if flags[name]}
         return cls(given, flags.pop("reset_ocr_flags"))
 
@@ -78,7 +78,10 @@ def existing_store(settings: Settings) -> Store:
 
 
 def load_settings(**flags: Any) -> Settings:
-    """Flags that were not given leave the setting to the environment and the file."""
+    """Read the settings, with clear errors.
+
+    Flags that were not given leave the setting to the environment and the file.
+    """
     try:
         return Settings(**{name: value for name, value in flags.items() if value not in (None, ())})
     except ValidationError as error:

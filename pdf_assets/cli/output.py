@@ -62,7 +62,7 @@ def print_json(record: Mapping[str, object]) -> None:
 
 
 def _cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
+    """Escape text that starts like a formula, which a spreadsheet would run."""
     is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{value}" if is_formula else value
 

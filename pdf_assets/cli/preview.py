@@ -2,12 +2,12 @@
 
 import shutil
 
-from pdf_assets.catalog import ledger
+from pdf_assets.catalog import known_inputs
 from pdf_assets.cli.labels import label
 from pdf_assets.cli.output import print_records, say, say_some
+from pdf_assets.core.settings import MEGABYTE, Settings
 from pdf_assets.intake.folders import local_path
 from pdf_assets.intake.request import Listing
-from pdf_assets.settings import MEGABYTE, Settings
 from pdf_assets.store.records import Source
 
 _SAMPLE_ROWS = 5
@@ -17,7 +17,7 @@ _ASSUMED_BYTES = 2 * MEGABYTE
 
 def describe(listing: Listing, settings: Settings, *, can_download: bool) -> None:
     _describe_manifest(listing)
-    held, places = ledger.held(settings), {s.uri: s for s in listing.sources if not s.error}
+    held, places = known_inputs.archived_hashes(settings), {s.uri: s for s in listing.sources if not s.error}
     new = [source for source in places.values() if source.sighting not in held]
     remote = [source for source in new if not local_path(source)]
     barred = [source for source in remote if source.manifest and not can_download]

@@ -26,7 +26,7 @@ def retry(
 
     Without DOC or --from-file, that is all of them. What succeeded in a document is kept.
     """
-    from pdf_assets.cli.choosing import failed_inputs, listed_hashes, named_hashes
+    from pdf_assets.cli.document_arguments import failed_inputs, listed_hashes, named_hashes
     from pdf_assets.cli.ingestion import make_plan, run_ingest
 
     document_flags = DocumentFlags.take(flags)

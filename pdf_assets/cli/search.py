@@ -8,14 +8,14 @@ from typing import Any
 
 import click
 
-from pdf_assets.analysis.ngrams import CIPHERS
-from pdf_assets.catalog.searching import open_finder, search_coverage
 from pdf_assets.cli.options import collection_option, current_option, load_settings
 from pdf_assets.cli.output import SOME_FAILED, complain, harmless, print_json, print_rows, say
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
+from pdf_assets.engines.analysis.ngrams import CIPHERS
 from pdf_assets.search.finder import Finder, Found, Hit
 from pdf_assets.search.marking import pieces
 from pdf_assets.search.names import Line, NameList, name_or_query, read_names
+from pdf_assets.search.opening import open_finder, search_coverage
 from pdf_assets.search.readings import spell_out
 from pdf_assets.search.request import Options
 from pdf_assets.search.syntax import QueryError, parse

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import pikepdf
 
-from pdf_assets.ocr.recognise import recognise
-from pdf_assets.pdf.pdfium import Pdf, PdfPage
-from pdf_assets.settings import Settings
-from pdf_assets.workers.pulse import Pulse
+from pdf_assets.core.settings import Settings
+from pdf_assets.engines.ocr.recognise import recognise
+from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
+from pdf_assets.workers.heartbeat import Heartbeat
 
 SENTENCE = "1234 5678 90"  # Digits, which every language's model reads.
 
 
-def read_a_page(_: Pulse, settings: Settings, folder: Path) -> str:
+def read_a_page(_: Heartbeat, settings: Settings, folder: Path) -> str:
     with pikepdf.new() as draft:
         sheet = draft.add_blank_page()
         font = pikepdf.Dictionary(

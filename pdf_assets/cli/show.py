@@ -7,10 +7,10 @@ import click
 
 from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import Record, find_document, records
-from pdf_assets.cli.choosing import named_hashes
+from pdf_assets.cli.document_arguments import named_hashes
 from pdf_assets.cli.options import format_option, load_settings
 from pdf_assets.cli.output import print_json, print_records, say
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
 from pdf_assets.store.store import Store
 
 _PAGES_LISTED, _DATES_LISTED, _PREVIEW_CHARACTERS = 10, 12, 70
@@ -42,6 +42,7 @@ def show(doc: str, page: int | None, output_format: str) -> None:
             document[table] = records(catalog, query, key)
     stored = Store(settings).document(key)
     document |= {"folder": stored.location(), "flags": stored.flags}
+    document["tracebacks"] = {stage: r.traceback for stage, r in stored.results().items() if r.traceback}
     document["properties"] = json.loads(document["properties"] or "{}")
     if page is not None:
         _show_page(document, page, output_format)
@@ -99,6 +100,8 @@ def _describe(document: Record) -> None:
             say(f"{label:<14}{value}")
     say()
     print_records(document["stage_results"])
+    for stage, traceback in document["tracebacks"].items():
+        say(f"\n{stage}: {traceback.rstrip()}")
     if pages := document["pages"]:
         say()
         print_records(

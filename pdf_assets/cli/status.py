@@ -2,8 +2,8 @@
 
 import click
 
-from pdf_assets.catalog.accounts import Accounts
 from pdf_assets.catalog.coverage import Scope
+from pdf_assets.catalog.input_status import InputStatus
 from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import Record, require_collection
 from pdf_assets.cli.options import collection_option, format_option, load_settings
@@ -23,16 +23,16 @@ def status(inputs: bool, failures: bool, collection: str | None, output_format: 
     settings = load_settings()
     with open_catalog(settings) as catalog:
         require_collection(catalog, collection)
-        accounts = Accounts(catalog, list(full_plan(settings).selected), Scope(collection))
+        input_status = InputStatus(catalog, list(full_plan(settings).selected), Scope(collection))
         if inputs:
-            rows = accounts.inputs()
+            rows = input_status.inputs()
             print_records([row for row in rows if row["state"] == "failed" or not failures], output_format)
         elif failures:
-            print_records(accounts.failures(), output_format)
+            print_records(input_status.failures(), output_format)
         elif output_format != "table":
-            print_records(accounts.counts(settings.ocr_min_confidence), output_format)
+            print_records(input_status.counts(settings.ocr_min_confidence), output_format)
         else:
-            _describe(accounts.counts(settings.ocr_min_confidence), accounts.failures())
+            _describe(input_status.counts(settings.ocr_min_confidence), input_status.failures())
 
 
 def _describe(counts: list[Record], failures: list[Record]) -> None:

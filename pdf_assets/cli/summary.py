@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pdf_assets.cli.labels import label, short
 from pdf_assets.cli.output import SOME_FAILED, say, say_some
 from pdf_assets.intake.archive import Arrival
-from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
+from pdf_assets.pipeline.progress import Progress
 from pdf_assets.store.lost import read_loss
 from pdf_assets.store.members import with_members
 from pdf_assets.store.store import Store
@@ -43,8 +43,8 @@ class Summary:
         else:
             self._failures.append(f"{label(arrival.source)} [refused] {arrival.source.error}")
 
-    def finish(self, meter: Meter, *, is_processed: bool) -> None:
-        self.is_interrupted, self._pages = meter.stop.is_set(), meter.read()[1]
+    def finish(self, progress: Progress, *, is_processed: bool) -> None:
+        self.is_interrupted, self._pages = progress.stop.is_set(), progress.read()[1]
         store = Store(self._plan.settings)
         family = with_members(store, self._labels) if is_processed else []
         self._members = max(0, len(family) - len(self._labels))
@@ -64,7 +64,7 @@ class Summary:
                 self._failures += [f"{place} {error}" for place in places]
 
     def print(self, *, err: bool = False, verb: str | None = None) -> None:
-        """With `verb`, the inputs are counted together, and not as new or duplicate."""
+        """Print the summary. With `verb`, the inputs are counted together, and not as new or duplicate."""
         settings, seconds = self._plan.settings, time.monotonic() - self._started
         taken = f"{self._taken:,} {verb}" if verb else f"{self._new:,} new, {self._duplicates:,} duplicate"
         taken += f", {self._members:,} found inside them" if self._members else ""

@@ -6,7 +6,7 @@ import sys
 import click
 
 from pdf_assets.cli.options import load_settings
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
 
 
 @click.command()

@@ -10,12 +10,12 @@ from typing import Self
 
 from pydantic import BaseModel, ValidationError
 
-from pdf_assets.errors import DocumentError, UsageError
+from pdf_assets.core.errors import DocumentError, UsageError
+from pdf_assets.core.filenames import printable
+from pdf_assets.core.settings import Settings
 from pdf_assets.expectations.outcome import Outcome
-from pdf_assets.filenames import printable
 from pdf_assets.intake.folders import walk
-from pdf_assets.settings import Settings
-from pdf_assets.store.document import Document
+from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.identity import identify
 from pdf_assets.store.store import Store
 
@@ -32,7 +32,7 @@ class Expectations:
 
     @classmethod
     def load(cls, settings: Settings) -> Self | None:
-        """None if there is no such file."""
+        """Read the file, or return None if there is none."""
         path = settings.expectations
         if not path.exists():
             return None
@@ -59,7 +59,7 @@ class Expectations:
     def fixtures(self) -> list[Path]:
         return [self._settings.expectations.parent / name for name in self._content.fixtures]
 
-    def foresees_trouble(self, document: Document) -> bool:
+    def foresees_trouble(self, document: DocumentFolder) -> bool:
         """Whether this is a fixture that is expected not to open whole."""
         expected = self._content.documents
         return any(
@@ -68,7 +68,7 @@ class Expectations:
         )
 
     def differences(self, store: Store, content_hashes: Collection[str]) -> Iterator[str]:
-        """For the fixtures among these documents, and for any that was added, removed or never registered."""
+        """Describe how these documents differ, and each fixture that is new, gone or unregistered."""
         for name in self._content.documents.keys() - self._hashes.keys():
             yield f"{name}: it has expectations, but the file is missing or cannot be read."
         for name, content_hash in self._hashes.items():

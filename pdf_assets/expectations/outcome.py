@@ -7,9 +7,9 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from pdf_assets.catalog.rows import date_rows, document_row
-from pdf_assets.stages.best_text import best_text
-from pdf_assets.store.document import Document
+from pdf_assets.catalog.rows import document_row, table_rows
+from pdf_assets.sdk.best_text import best_text
+from pdf_assets.store.document import DocumentFolder
 
 _CHANGES_A_PAGE = 3
 _QUOTED_CHARACTERS = 120
@@ -25,10 +25,10 @@ class Outcome(BaseModel, extra="forbid"):
     pages: list[PageOutcome]
 
     @classmethod
-    def of(cls, document: Document) -> Self:
+    def of(cls, document: DocumentFolder) -> Self:
         results = document.results()
         dates = defaultdict(list)
-        for date in date_rows(document, results):
+        for date in table_rows(document, results, "dates"):
             dates[date["page"]].append(date["value"])
         texts = best_text(document, results)
         pages = [PageOutcome(text=page.text.splitlines(), dates=dates[page.page]) for page in texts]

@@ -8,17 +8,18 @@ from collections import defaultdict
 from itertools import count
 from typing import Any
 
-from pdf_assets.analysis.dates import find_dates
-from pdf_assets.catalog.rows import date_rows, mentions_by_page
+from pdf_assets.catalog.rows import page_languages, table_rows
+from pdf_assets.core.settings import Settings
+from pdf_assets.engines.analysis.dates import find_dates
 from pdf_assets.export.destination import Destination, safe_stem
 from pdf_assets.export.files import made
 from pdf_assets.export.items import Item
-from pdf_assets.settings import Settings
-from pdf_assets.stages.best_text import best_text, by_page
+from pdf_assets.sdk.best_text import best_text, by_page
+from pdf_assets.sdk.outputs import TextLayer
 from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.stages.renditions import Renditions
 from pdf_assets.stages.split_pages import SplitPages
-from pdf_assets.stages.text import Text, TextLayer
+from pdf_assets.stages.text import Text
 from pdf_assets.store.records import Results
 
 _ALPHABET = "ABCDEFGHKMNPQRSTUVWXYZ123456789"
@@ -49,7 +50,7 @@ class AparioExport:
         )
         pdf = results[RawPdf.name].files[0]
         self._destination.copy(f"{folder}/{stem}.pdf", document.open(pdf))
-        layers = by_page(document, results, Text, TextLayer, item.page_count)
+        layers = by_page(document, results, Text.output, TextLayer, item.page_count)
         self._destination.write(
             f"{folder}/extracted.txt",
             "".join(f"{layer.text if layer else ''}\n\f" for layer in layers).encode(),
@@ -103,12 +104,14 @@ class AparioExport:
             self._destination.write(name := f"{pages}/page.{theme}.{number:06}.{size}.jpg", data)
             pictures[number][theme][size] = self._path(name)
         days = defaultdict(set)  # Its records have no way to say that only a month or a year is known.
-        for date in (date for date in date_rows(document, results) if date["precision"] == "day"):
+        for date in (date for date in table_rows(document, results, "dates") if date["precision"] == "day"):
             days[date["page"]].add(f"{date['value']}T00:00:00Z")
-        mentions = mentions_by_page(document, results)
+        terms, languages = defaultdict(set), page_languages(document, results)
+        for mention in (row for row in table_rows(document, results, "mentions") if row["kind"] == "term"):
+            terms[mention["page"]].add(mention["value"])
         with SplitPages.output.reader(document, results[SplitPages.name]) as page_pdf:
             for page in best_text(document, results):
-                number, found = page.page, next(mentions)
+                number = page.page
                 pdf, text, manifest = (
                     f"{pages}/{stem}_page_{number}.pdf",
                     f"{pages}/ocr.{number:06}.txt",
@@ -124,9 +127,8 @@ class AparioExport:
                     "pages_dir": self._path(pages),
                     "ocr_text_path": self._path(text),
                     "manifest_path": self._path(manifest),
-                    "language": found["language"] or "",
-                    "cryptonyms": sorted({m["value"] for m in found["mentions"] if m["kind"] == "term"})
-                    or None,
+                    "language": next(languages) or "",
+                    "cryptonyms": sorted(terms[number]) or None,
                     "dates": sorted(days[number]) or None,
                     "jpeg": pictures[number],
                     "png": None,
@@ -134,13 +136,16 @@ class AparioExport:
                 self._save(manifest, record)
 
     def _folder(self, key: str, content_hash: str) -> str:
-        """Files of one name would share a folder, so all but the first are told apart by their content."""
+        """Name a document's folder.
+
+        Files of one name would share a folder, so all but the first are told apart by their content.
+        """
         names = (hashlib.sha256(text.encode()).hexdigest() for text in (key, f"{key} {content_hash}"))
         self._taken.add(name := next(name for name in names if name not in self._taken))
         return name
 
     def _identifier(self, seed: str, length: int) -> str:
-        """Looks random, as Apario's do, but is the same when the export is repeated within a year."""
+        """Make an identifier that looks random, as Apario's do, but is the same in each export of a year."""
         digests = (hashlib.sha256(f"{seed} {attempt}".encode()).digest() for attempt in count())
         codes = ("".join(_ALPHABET[byte % len(_ALPHABET)] for byte in digest[:length]) for digest in digests)
         self._taken.add(code := next(code for code in codes if code not in self._taken))
@@ -154,7 +159,10 @@ class AparioExport:
 
 
 def _info(properties: object) -> dict[str, object]:
-    """The reader skips a document whose keywords are not a list."""
+    """Give the PDF's properties as Apario types them.
+
+    The reader skips a document whose keywords are not a list.
+    """
     info: dict[str, object] = dict(properties) if isinstance(properties, dict) else {}
     if "Keywords" in info:
         info["Keywords"] = [word.strip() for word in re.split("[,;]", str(info["Keywords"])) if word.strip()]

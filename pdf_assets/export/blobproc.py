@@ -8,12 +8,12 @@ from typing import Protocol
 
 from PIL import Image
 
-from pdf_assets.errors import DocumentError
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.core.settings import Settings
 from pdf_assets.export.destination import Destination
 from pdf_assets.export.files import made
 from pdf_assets.export.items import Item
-from pdf_assets.settings import Settings
-from pdf_assets.stages.best_text import best_text
+from pdf_assets.sdk.best_text import best_text
 from pdf_assets.stages.ocr import Ocr
 from pdf_assets.stages.tei import Tei
 from pdf_assets.stages.thumbnails import Thumbnails
@@ -42,7 +42,10 @@ class _Folder:
 
 
 class _Buckets:
-    """`s3://` stands for blobproc's own two buckets. A longer address gets them as folders."""
+    """A target on S3.
+
+    `s3://` stands for blobproc's own two buckets. A longer address gets them as folders.
+    """
 
     def __init__(self, url: str, settings: Settings) -> None:
         self._root = url if url == "s3://" else url.rstrip("/") + "/"

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
 
 _LIST = ".pdf-assets-export"  # The files that exports wrote here, which a later one may replace.
 _STEM_BYTES = 200
@@ -24,7 +24,10 @@ class Destination:
 
     @contextmanager
     def staging(self, name: str) -> Iterator[Path]:
-        """`name` may have folders. Everything below a folder that we made is ours."""
+        """Yield a path whose file becomes `name` if the block ends well.
+
+        `name` may have folders. Everything below a folder that we made is ours.
+        """
         path, top = self.folder / name, name.partition("/")[0]
         if top not in self._ours:
             if os.path.lexists(self.folder / top):
@@ -52,6 +55,6 @@ class Destination:
 
 
 def safe_stem(name: str) -> str:
-    """A file's name without `.pdf`, and without what some file system would refuse or hide."""
+    """Give a file's name without `.pdf`, and without what some file system would refuse or hide."""
     stem = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]', "_", re.sub(r"(?i)\.pdf$", "", name)).lstrip(". ")
     return stem.encode()[:_STEM_BYTES].decode(errors="ignore") or "document"

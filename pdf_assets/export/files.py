@@ -4,10 +4,10 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
-from pdf_assets.errors import DocumentError
+from pdf_assets.core.errors import DocumentError
 from pdf_assets.export.destination import Destination, safe_stem
 from pdf_assets.export.items import Item
-from pdf_assets.stages.best_text import best_text
+from pdf_assets.sdk.best_text import best_text
 from pdf_assets.stages.ocr import Ocr
 from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.stages.searchable_pdf import SearchablePdf
@@ -24,7 +24,10 @@ class _NamedExport:
                 self._bearers[_folded(safe_stem(source["name"]))].add(item.document.content_hash)
 
     def _stems(self, item: Item) -> list[str]:
-        """One for each name that it was found under. A name that documents share gets part of the hash."""
+        """Give a file name for each name that it was found under.
+
+        A name that documents share gets part of the hash.
+        """
         stems = {
             _folded(stem): stem for stem in (safe_stem(source["name"]) for source in reversed(item.sources))
         }
@@ -55,12 +58,12 @@ class PdfExport(_NamedExport):
 
 
 def made(results: Results, stage: str) -> StageResult:
-    """Raises `DocumentError` if the stage has no output."""
+    """Give a stage's result, or raise `DocumentError` if it has no output."""
     if (result := results.get(stage)) and result.has_output:
         return result
     raise DocumentError((result and result.error) or f"Its {stage} is not made yet. Run `pdf-assets ingest`.")
 
 
 def _folded(name: str) -> str:
-    """As macOS and Windows compare names."""
+    """Fold a name as macOS and Windows do to compare it."""
     return unicodedata.normalize("NFC", name).casefold()

@@ -12,8 +12,8 @@ from typing import Any
 
 import pycountry
 
-from pdf_assets.analysis.words import words
-from pdf_assets.catalog.rows import Row, document_rows, message_of
+from pdf_assets.catalog.rows import Row, document_rows, message_of, table_rows
+from pdf_assets.engines.analysis.words import words
 from pdf_assets.export.destination import Destination, safe_stem
 from pdf_assets.export.items import Item
 from pdf_assets.stages.raw_pdf import RawPdf
@@ -41,7 +41,7 @@ class Fragment:
     properties: dict[str, dict[str, None]] = field(default_factory=dict)
 
     def add(self, **values: object) -> "Fragment":
-        """Each is one value, None, or a list or set of them."""
+        """Add values to properties. Each is one value, None, or a list or set of them."""
         for name, given in values.items():
             for value in (
                 sorted(given) if isinstance(given, set) else given if isinstance(given, list) else [given]
@@ -69,11 +69,12 @@ class FtmExport:
                 self._place(source, ids.get(source["parent_hash"]) or {""})
 
     def of_document(self, item: Item, archive: Destination | None) -> Iterator[dict[str, Any]]:
-        """A file that was found under several names is an entity for each."""
+        """Yield a document's entities. A file that was found under several names is an entity for each."""
         rows: dict[str, list[Row]] = defaultdict(list)
-        for table, row in document_rows(item.document):
+        for table, row in document_rows(item.document, results := item.document.results()):
             rows[table].append(row)
-        message, pdf_hash = message_of(item.document, item.document.results()), _archive(item, archive)
+        rows["mentions"] = list(table_rows(item.document, results, "mentions"))
+        message, pdf_hash = message_of(item.document, results), _archive(item, archive)
         for file_id in dict.fromkeys(map(self._file_id, item.sources)):
             entity = self._file(file_id, item, rows, message).add(pdfHash=None if message else pdf_hash)
             parts = [entity, *_analysis(entity, rows)]
@@ -88,7 +89,7 @@ class FtmExport:
             yield from map(self._json, parts if self._as_fragments else [entity])
 
     def shared(self) -> Iterator[dict[str, Any]]:
-        """Once all documents have been through."""
+        """Yield the folders and people, once all documents have been through."""
         for entity in self._shared.values():
             if entity.schema == "Folder":
                 entity.add(parent=self._parents[entity.id], ancestors=self._ancestors(entity.id))

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from pdf_assets.catalog.coverage import IN_SCOPE, PAGE_HAS_FAILED, Scope
 from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import require_collection
-from pdf_assets.errors import DocumentError
-from pdf_assets.settings import Settings
-from pdf_assets.store.document import Document
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.core.settings import Settings
+from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.store import Store
 
 _ITEMS = f"""
@@ -25,7 +25,7 @@ _ITEMS = f"""
 
 
 class Item(NamedTuple):
-    document: Document
+    document: DocumentFolder
     page_count: int
     error: str | None
     message_id: str | None
@@ -37,7 +37,7 @@ class Item(NamedTuple):
         return str(self.sources[0]["name"])
 
     def require_whole(self) -> None:
-        """Raises `DocumentError` if some of its words are missing."""
+        """Raise `DocumentError` if some of its words are missing."""
         if self.unread_pages:
             raise DocumentError(f"{self.unread_pages:,} of its {self.page_count:,} pages are unread.")
         if self.error:

@@ -7,13 +7,13 @@ from typing import Literal
 import xxhash
 from pydantic import BaseModel
 
+from pdf_assets.core.settings import Settings
 from pdf_assets.fulltext.names import Name
 from pdf_assets.fulltext.text import plain, psv
 from pdf_assets.pipeline.plan import Plan
-from pdf_assets.settings import Settings
-from pdf_assets.stages.best_text import best_text
+from pdf_assets.sdk.best_text import best_text
+from pdf_assets.sdk.outputs import page_count
 from pdf_assets.stages.ocr import Ocr
-from pdf_assets.stages.raw_pdf import page_count
 from pdf_assets.stages.text import Text
 from pdf_assets.store.folder import Folder
 from pdf_assets.store.store import Store
@@ -42,7 +42,10 @@ class Extractions:
         self._needed = Plan(settings, [Text.name, Ocr.name])
 
     def find(self, name: Name, version: str | None = None) -> Extraction | None:
-        """By default the present version. None if its download was cut off or its document forgotten."""
+        """Find an extraction, by default of the present version.
+
+        None if its download was cut off or its document forgotten.
+        """
         try:
             stored = self._folder(name).read(f"{version or self._settings.fulltext_version}.json")
         except FileNotFoundError:
@@ -64,7 +67,7 @@ class Extractions:
 
     def claim(self, name: Name, owner: str | None, *, force: bool = False) -> Extraction | None:
         """Write the placeholder. None if one is in progress or, without `force`, complete."""
-        with self._turn(name):
+        with self._lock(name):
             found = self.find(name)
             if found and (found.status == "in_progress" or (found.is_lasting and not force)):
                 return None
@@ -75,14 +78,14 @@ class Extractions:
                     status="in_progress",
                     started=datetime.now(UTC),
                     owner=owner,
-                    downloader=self._store.locks.sign_in(),
+                    downloader=self._store.locks.register_process(),
                 )
             )
 
     def hand_over(self, extraction: Extraction, content_hash: str) -> Extraction:
         """Leave it to the next run."""
         waiting = extraction.model_copy(update={"content_hash": content_hash, "downloader": None})
-        with self._turn(extraction.name):
+        with self._lock(extraction.name):
             self._open.save(_open_file(waiting), waiting)
             return self._save(waiting)
 
@@ -104,7 +107,7 @@ class Extractions:
         """Record what its results amount to. The text is kept, and forgotten, with the document."""
         document = self._store.document(extraction.content_hash or "")
         cause: str | None = "Its document was forgotten."
-        with document.in_hand():
+        with document.locked():
             if document.is_archived:
                 results = document.results()
                 text = plain(page.text for page in best_text(document, results))
@@ -115,13 +118,13 @@ class Extractions:
                     cause = None
                     for text_format, content in zip(FORMATS, (text, psv(text)), strict=True):
                         document.write(_text_file(extraction.version, text_format), content.encode())
-        with self._turn(extraction.name), suppress(FileNotFoundError):
+        with self._lock(extraction.name), suppress(FileNotFoundError):
             # Another run may have finished it, and a request have forced it anew.
             if Extraction.model_validate_json(self._open.read(_open_file(extraction))) == extraction:
                 self._save(_ended(extraction, cause, not cause or self.is_read(document.content_hash)))
                 self._open.remove(_open_file(extraction))
 
-    def _turn(self, name: Name) -> AbstractContextManager[object]:
+    def _lock(self, name: Name) -> AbstractContextManager[object]:
         return self._store.locks.shared(f"fulltext-{_digest(name)[:2]}")
 
     def _save(self, extraction: Extraction) -> Extraction:

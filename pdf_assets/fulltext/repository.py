@@ -3,15 +3,16 @@
 import threading
 from pathlib import Path
 
-from pdf_assets.errors import DocumentError, OutageError
+from pdf_assets.core.errors import DocumentError, OutageError
+from pdf_assets.core.settings import Settings
 from pdf_assets.fulltext.extractions import Extraction, Extractions
 from pdf_assets.fulltext.names import Name
 from pdf_assets.intake.archive import Intake
-from pdf_assets.intake.fetch import BusyError, Fetcher
+from pdf_assets.intake.fetch import Fetcher
 from pdf_assets.intake.folders import file_version
+from pdf_assets.intake.remote import BusyError
 from pdf_assets.intake.request import tagged
 from pdf_assets.intake.web import RefusedError, Web
-from pdf_assets.settings import Settings
 from pdf_assets.store.identity import identify
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
@@ -25,13 +26,13 @@ class NoDocumentError(Exception):
 
 
 class Repository:
-    """`token` is the caller's, which goes along with requests for submissions."""
+    """A client of the repository. `token` is the caller's, which goes along with requests for submissions."""
 
     def __init__(self, settings: Settings, token: str = "", stop: threading.Event | None = None) -> None:
         self._settings, self._token, self._stop = settings, token, stop or threading.Event()
 
     def owner_of(self, name: Name) -> str | None:
-        """Also makes sure that there is a PDF."""
+        """Ask who owns the PDF, which also makes sure that there is one."""
         try:
             with Web(self._settings).open(self._url(name), self._headers(name), "HEAD") as remote:
                 return (
@@ -48,7 +49,7 @@ class Repository:
             raise OutageError(f"The repository cannot be asked. {error}") from None
 
     def bring(self, extraction: Extraction) -> DocumentError | None:
-        """Hand the extraction over to the next run, or else record and return what went wrong."""
+        """Download and archive the PDF for the next run, or else record and return what went wrong."""
         extractions = Extractions(self._settings)
         try:
             extractions.hand_over(extraction, self._archive(extraction))
@@ -86,7 +87,7 @@ class Repository:
         return arrival.content_hash
 
     def _download(self, name: Name, source: Source, draft: Path, store: Store) -> None:
-        """A repository answers with a web page while it is still compiling the PDF."""
+        """Download the PDF. A repository answers with a web page while it is still compiling the PDF."""
         fetcher = Fetcher(self._settings, self._stop, headers=self._headers(name))
         for attempt in range(1 + _COMPILING_RETRIES):
             self._stop.wait(bool(attempt) * _COMPILING_SECONDS * self._settings.retry_seconds)

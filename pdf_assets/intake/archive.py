@@ -11,25 +11,23 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from pdf_assets.catalog import ledger
+from pdf_assets.catalog import known_inputs
 from pdf_assets.catalog.connection import CatalogError
-from pdf_assets.catalog.publish import publish
-from pdf_assets.errors import DocumentError
+from pdf_assets.catalog.publish import publish_catalog
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.core.settings import Settings
 from pdf_assets.intake.currency import supersede
 from pdf_assets.intake.fetch import Fetcher, StoppedError
 from pdf_assets.intake.folders import file_version, local_path
-from pdf_assets.settings import Settings
-from pdf_assets.stages.archived_links import release_links
-from pdf_assets.store.document import Document
+from pdf_assets.store.admission import ForgottenError, admit
+from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.folder import SOURCE_SUFFIX
 from pdf_assets.store.identity import Identity, identify
-from pdf_assets.store.members import pass_on
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
 T = TypeVar("T")
 
-FORGOTTEN = "It was forgotten, so it is not taken in again."
 _AT_ONCE = 64
 _NETWORK_THREADS = 8
 
@@ -40,6 +38,7 @@ class Arrival(NamedTuple):
     source: Source
     content_hash: str | None = None
     is_new: bool = False
+    is_forgotten: bool = False
 
 
 class _Found(NamedTuple):
@@ -53,7 +52,9 @@ class _Found(NamedTuple):
 
 
 class Intake:
-    """With `reread`, bytes are read again although their place has not changed since they were archived.
+    """Archives sources.
+
+    With `reread`, bytes are read again although their place has not changed since they were archived.
 
     Only if `revives` is a forgotten document taken in again.
     """
@@ -70,7 +71,7 @@ class Intake:
         self._store = Store(settings).prepare()
         self._fetcher = fetcher or Fetcher(settings, threading.Event())
         self._revives = revives
-        self._held = {} if reread else self._despite_damage(partial(ledger.held, settings))
+        self._held = {} if reread else self._despite_damage(partial(known_inputs.archived_hashes, settings))
         self._refused = set(self._store.refused.names())
 
     def archive(self, sources: Iterable[Source]) -> Iterator[Arrival]:
@@ -87,7 +88,7 @@ class Intake:
         try:
             return use_catalog()
         except CatalogError:
-            publish(self._settings, anew=True)
+            publish_catalog(self._settings, anew=True)
             return use_catalog()
 
     def _archive_all(self, sources: Iterable[Source]) -> Iterator[Arrival]:
@@ -148,41 +149,29 @@ class Intake:
             source = _named_as_before(document, source)
         name = found.name if found.name and source.is_name_guessed else source.name
         source = source.model_copy(update={"version": found.version, "name": name})
-        with self._store.archiving(found.content_hash):
-            if self._store.is_forgotten(found.content_hash):
-                if not self._revives:
-                    self._store.ignore(source)
-                    return Arrival(source.failed(FORGOTTEN))
-                self._store.forgotten.remove(found.content_hash)
+        with self._store.scratch.temporary() as copy:
+            content = found.identity and (found.identity, partial(self._draft, source, found, copy))
             try:
-                is_new = self._keep_original(document, source, found)
+                is_new = admit(
+                    self._store, found.content_hash, name, [source], content, revives=self._revives
+                )
+            except ForgottenError as error:
+                return Arrival(source.failed(str(error)), is_forgotten=True)
             except DocumentError as error:
                 return self._refuse(_failed(source, error))
-            document.add_source(source)
-        if not is_new:
-            pass_on(self._store, document)
-            if self._settings.wayback_keys and not source.owner:
-                release_links(document)
         if source.id + SOURCE_SUFFIX in self._refused:
             self._store.refused.remove_source(source)
         if source.sighting:
             self._held[source.sighting] = found.content_hash
         return Arrival(source, found.content_hash, is_new)
 
-    def _keep_original(self, document: Document, source: Source, found: _Found) -> bool:
-        """Store the bytes unless they are held already. Returns whether the document is new."""
-        if not (identity := found.identity):
-            return False
-        with document.temporary() as copy:
-
-            def draft() -> Path:
-                if found.path.parent == copy.parent:
-                    return found.path
-                self._store.scratch.require_room(identity.size_bytes)
-                _copy_unchanged(found.path, copy, source.version)
-                return copy
-
-            return document.keep_original(identity, source.name, draft)
+    def _draft(self, source: Source, found: _Found, copy: Path) -> Path:
+        """Give the bytes as a scratch file. A download is one already."""
+        if found.path.parent == copy.parent:
+            return found.path
+        self._store.scratch.require_room(source.size_bytes or 0)
+        _copy_unchanged(found.path, copy, source.version)
+        return copy
 
     def _refuse(self, source: Source) -> Arrival:
         self._store.refused.add_source(source)
@@ -199,8 +188,8 @@ def _failed(source: Source, error: DocumentError) -> Source:
     return source.failed(str(error), can_retry=error.trouble != "unsupported")
 
 
-def _named_as_before(document: Document, source: Source) -> Source:
-    """A download that is not repeated keeps the name that the server gave it."""
+def _named_as_before(document: DocumentFolder, source: Source) -> Source:
+    """Give a download that is not repeated the name that the server gave it before."""
     earlier = document.sources() if source.is_name_guessed else ()
     name = next((other.name for other in earlier if other.uri == source.uri), source.name)
     return source.model_copy(update={"name": name})

@@ -3,26 +3,25 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from pdf_assets.errors import DocumentError, OutageError
-from pdf_assets.filenames import is_litter
-from pdf_assets.intake.fetch import BusyError, Remote
-from pdf_assets.settings import MEGABYTE, Settings
+from pdf_assets.core.errors import DocumentError, OutageError
+from pdf_assets.core.filenames import is_litter
+from pdf_assets.core.settings import MEGABYTE, Settings
+from pdf_assets.intake.remote import BusyError, Remote
 from pdf_assets.store.records import Source
 from pdf_assets.store.s3_client import (
     Client,
     ObjectRefusedError,
     S3Address,
     list_objects,
-    s3_client,
     s3_errors,
 )
 from pdf_assets.store.store import is_store_key
 
-__all__ = ["bucket_sources", "open_object", "s3_client"]
-
 
 def bucket_sources(client: Client, url: str, settings: Settings, after: str = "") -> Iterator[Source]:
-    """The object of this key, and those in the folder of this name, in key order from the URI `after` on."""
+    """List the object of this key, and those in the folder of this name, in key order from the URI `after`
+    on.
+    """
     prefix = S3Address.parse(url)
     folder = prefix.key.rstrip("/") + "/" if prefix.key else ""
     is_ours = _store_filter(settings.store_url, str(S3Address(prefix.bucket, folder)))
@@ -72,7 +71,10 @@ def _store_filter(store_url: str | None, listed: str) -> Callable[[str], bool]:
 
 
 def _is_folder_marker(client: Client, empty: S3Address) -> bool:
-    """Consoles, Hadoop, s3fs and some providers each mark a folder with an empty object."""
+    """Say whether an empty object only marks a folder.
+
+    Consoles, Hadoop, s3fs and some providers each mark a folder with an empty object.
+    """
     name = empty.key.rpartition("/")[2]
     if name in ("", ".bzEmpty", ".emptyFolderPlaceholder") or name.endswith("_$folder$"):
         return True

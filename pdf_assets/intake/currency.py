@@ -9,17 +9,17 @@ from collections.abc import Collection, Container, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from pdf_assets.catalog.ledger import ask
-from pdf_assets.catalog.publish import publish
-from pdf_assets.filenames import is_litter, uri_path
-from pdf_assets.settings import Settings
+from pdf_assets.catalog.known_inputs import ask
+from pdf_assets.catalog.publish import publish_catalog
+from pdf_assets.core.filenames import is_litter, uri_path
+from pdf_assets.core.settings import Settings
 from pdf_assets.store.folder import Folder
 from pdf_assets.store.members import pass_on
 from pdf_assets.store.store import Store
 
 
 class Change(NamedTuple):
-    """For the sources of one document, or of none, at one place."""
+    """A new value of `is_current` for the sources of one document, or of none, at one place."""
 
     uri: str
     content_hash: str | None
@@ -27,7 +27,10 @@ class Change(NamedTuple):
 
 
 def supersede(settings: Settings, found: Mapping[str, str | int]) -> None:
-    """`found` gives for each URI the hash of what it holds now or, if that was refused, its size."""
+    """Mark the sources whose place now holds other bytes.
+
+    `found` gives for each URI the hash of what it holds now or, if that was refused, its size.
+    """
     query = """
         SELECT DISTINCT uri, content_hash, is_current, size_bytes
         FROM sources JOIN documents USING (content_hash) WHERE uri BETWEEN $1 AND $2
@@ -40,7 +43,10 @@ def supersede(settings: Settings, found: Mapping[str, str | int]) -> None:
 
 
 def gone_from_folder(settings: Settings, folder: Path, listed: Collection[str]) -> list[Change]:
-    """An empty folder looks like a mount point without its disk, so it changes nothing."""
+    """Find the sources that a folder no longer has.
+
+    An empty folder looks like a mount point without its disk, so it changes nothing.
+    """
     if not listed:
         return []
     store, prefix = Store(settings), folder.as_uri().rstrip("/") + "/"
@@ -55,7 +61,10 @@ def gone_from_folder(settings: Settings, folder: Path, listed: Collection[str]) 
 def gone_from_bucket(
     settings: Settings, url: str, listed: Container[str], after: str = "", up_to: str = ""
 ) -> list[Change]:
-    """`listed` is the whole listing of the prefix, or the part of it between the URIs `after` and `up_to`."""
+    """Find the sources that a prefix no longer has.
+
+    `listed` is the whole listing of the prefix, or the part of it between the URIs `after` and `up_to`.
+    """
     prefix = url.rstrip("/") + "/"
     return [
         change
@@ -78,7 +87,7 @@ def apply_changes(settings: Settings, changes: Iterable[Change]) -> None:
             _set_currency(document := store.document(content_hash), wanted)
         pass_on(store, document)
     if by_document:
-        publish(settings, filter(None, by_document), indexes=False)
+        publish_catalog(settings, filter(None, by_document))
 
 
 def _set_currency(folder: Folder, wanted: Mapping[str, bool]) -> None:
@@ -97,12 +106,18 @@ def _unlisted(settings: Settings, prefix: str, listed: Container[str]) -> list[C
 
 
 def _is_spooled(settings: Settings, uri: str) -> bool:
-    """The spool is a queue, not a place: we empty it, and a scanner may call every file scan.pdf."""
+    """Say whether the URI is in the spool.
+
+    The spool is a queue, not a place: we empty it, and a scanner may call every file scan.pdf.
+    """
     return uri.startswith(settings.spool_path.as_uri() + "/")
 
 
 def _is_deleted(path: Path) -> bool:
-    """Not if a folder on the way cannot be read, or is a link to something that is away."""
+    """Say whether the file is surely deleted.
+
+    Not if a folder on the way cannot be read, or is a link to something that is away.
+    """
     for part in (path, *path.parents):
         try:
             part.lstat()

@@ -1,15 +1,16 @@
-"""Bring a file from the web or a bucket to this machine, within the limits and despite passing faults."""
+"""Bring a file from the web or a bucket to this machine, within the limits and despite transient errors."""
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from pdf_assets.errors import DocumentError
-from pdf_assets.settings import MEGABYTE, Settings
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.core.settings import MEGABYTE, Settings
+from pdf_assets.intake.remote import BusyError, Remote
 from pdf_assets.store.identity import refuse_too_large
 from pdf_assets.store.records import Source
 from pdf_assets.store.scratch import Scratch
@@ -21,30 +22,15 @@ _MAX_WAIT_SECONDS = 120
 _ROOM_EVERY_BYTES = 32 * MEGABYTE
 
 
-class Remote(NamedTuple):
-    """A file that is about to be read."""
-
-    chunks: Iterable[bytes]
-    size_bytes: int  # 0 if it is not known.
-    version: str
-    name: str | None = None
-    headers: Mapping[str, str] = {}
-
-
-class BusyError(DocumentError):
-    """A passing fault. The server may have said how long to wait."""
-
-    def __init__(self, message: str, wait_seconds: float = 0) -> None:
-        super().__init__(message, is_lasting=False)
-        self.wait_seconds = wait_seconds
-
-
 class StoppedError(Exception):
     """The user asked to stop."""
 
 
 class Fetcher:
-    """`s3` is a boto3 client, by default one made from the settings. `headers` go to web servers."""
+    """Downloads sources.
+
+    `s3` is a boto3 client, by default one made from the settings. `headers` go to web servers.
+    """
 
     def __init__(
         self,
@@ -88,7 +74,8 @@ class Fetcher:
     def _open(self, uri: str) -> AbstractContextManager[Remote]:
         # boto3 and requests are loaded only by an ingest that needs them.
         if uri.startswith("s3://"):
-            from pdf_assets.intake.bucket import open_object, s3_client
+            from pdf_assets.intake.bucket import open_object
+            from pdf_assets.store.s3_client import s3_client
 
             return open_object(self._s3 or s3_client(self._settings.s3_endpoint_url), uri)
         with self._lock:

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from pdf_assets.filenames import is_litter, printable, uri_path
-from pdf_assets.settings import Settings
+from pdf_assets.core.filenames import is_litter, printable, uri_path
+from pdf_assets.core.settings import Settings
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import FORMAT_FILE
 
 
 def walk(paths: Iterable[Path], settings: Settings, *, follows_links: bool = True) -> Iterator[Path]:
-    """Every file once, in a stable order, without litter or our own output.
+    """Yield every file once, in a stable order, without litter or our own output.
 
     A folder that cannot be listed is yielded too, so that it gets reported.
     """
@@ -34,7 +34,7 @@ def walk(paths: Iterable[Path], settings: Settings, *, follows_links: bool = Tru
 
 
 def file_source(path: Path, root: Path | None = None) -> Source:
-    """`root` is the folder in whose listing the file was found."""
+    """Describe a local file. `root` is the folder in whose listing the file was found."""
     relative = printable(path.relative_to(root).as_posix()) if root and root != path else None
     try:
         found = path.stat()
@@ -62,7 +62,7 @@ def file_version(path: Path) -> str | None:
 
 
 def _version(found: os.stat_result) -> str:
-    """With the time of the last change of any kind, which no program can set back."""
+    """Make a file's version, with the time of the last change of any kind, which no program can set back."""
     return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
 
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
+from pdf_assets.core.settings import Settings
 from pdf_assets.intake.currency import apply_changes, gone_from_bucket, gone_from_folder
 from pdf_assets.intake.folders import file_source, walk
 from pdf_assets.intake.manifest.matching import Matcher
 from pdf_assets.intake.manifest.records import Manifest
 from pdf_assets.intake.urls import is_url, url_source
-from pdf_assets.settings import Settings
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
@@ -30,7 +30,7 @@ def list_sources(
     manifest: Manifest | None = None,
     metadata: Mapping[str, str] = {},
 ) -> Listing:
-    """`places` are files, folders, URLs and `s3://` prefixes."""
+    """List the sources to ingest. `places` are files, folders, URLs and `s3://` prefixes."""
     remote: list[Source] = []
     roots: dict[Path, Path] = {}  # For each local file, the place in which it was first found.
     contents: dict[str, set[str]] = {}
@@ -89,7 +89,8 @@ def tagged(source: Source, settings: Settings, metadata: Mapping[str, str] = {})
 
 
 def _in_bucket(url: str, settings: Settings) -> list[Source]:
-    from pdf_assets.intake.bucket import bucket_sources, s3_client
+    from pdf_assets.intake.bucket import bucket_sources
+    from pdf_assets.store.s3_client import s3_client
 
     if sources := list(bucket_sources(s3_client(settings.s3_endpoint_url), url, settings)):
         return sources

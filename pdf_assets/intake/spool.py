@@ -8,14 +8,14 @@ from contextlib import AbstractContextManager, suppress
 from itertools import count
 from pathlib import Path
 
-from pdf_assets.errors import RunError, UsageError
-from pdf_assets.filenames import is_litter
+from pdf_assets.core.errors import RunError, UsageError
+from pdf_assets.core.filenames import is_litter
+from pdf_assets.core.settings import Settings
 from pdf_assets.intake.archive import Arrival
 from pdf_assets.intake.folders import file_source, file_version, local_path, walk
-from pdf_assets.intake.settling import PATIENCE, Settling
+from pdf_assets.intake.readiness import PATIENCE, Readiness
 from pdf_assets.intake.uploads import SHARDED_NAME, Uploads, notes_in, with_origin
 from pdf_assets.pipeline.plan import Plan
-from pdf_assets.settings import Settings
 from pdf_assets.store.disk import flush
 from pdf_assets.store.locks import Locks
 from pdf_assets.store.members import with_members
@@ -44,13 +44,13 @@ class Spool:
             raise RunError(f"The spool {self.folder} cannot be made: {error.strerror}.") from None
         return walk([self.folder], self._settings, follows_links=False)
 
-    def turn(self) -> AbstractContextManager[None]:
-        """Held from `ready` to `clear`, so that no run finds a file gone that it has listed."""
+    def lock(self) -> AbstractContextManager[None]:
+        """Lock the spool from `ready` to `clear`, so that no run finds a file gone that it has listed."""
         return Locks(self._settings).local("spool")
 
     def ready(self) -> Iterator[Source]:
         """The files that no one is writing any more. An upload has a source for each origin."""
-        settling = self._settling()
+        readiness = self._readiness()
         for path in self.files():
             source, relative = file_source(path), path.relative_to(self.folder).as_posix()
             if SHARDED_NAME.fullmatch(relative):
@@ -60,17 +60,17 @@ class Spool:
                     with suppress(FileNotFoundError):
                         yield from [with_origin(source, note) for note in origins]
                     continue
-            if settling.is_complete(path):
+            if readiness.is_complete(path):
                 yield source
 
     def clear(self, arrivals: Iterable[Arrival], plan: Plan) -> None:
         """Remove the files that are done, and move those that never will be. The others stay."""
-        store, in_use = Store(self._settings), self._settling().in_use
-        for source, content_hash, _ in arrivals:
+        store, in_use = Store(self._settings), self._readiness().in_use
+        for source, content_hash, *_ in arrivals:
             if not (path := local_path(source)) or not path.is_relative_to(self.folder) or path in in_use:
                 continue
             cause = _outcome(store, plan, content_hash) if content_hash else source.error
-            with self._uploads.holding(path):
+            with self._uploads.lock(path):
                 # A file that was replaced or added to meanwhile is a new input.
                 if cause is not None and source.version and file_version(path) == source.version:
                     self._move_to_failures(path, cause) if cause else path.unlink(missing_ok=True)
@@ -79,8 +79,8 @@ class Spool:
                             note.unlink()
         self._remove_empty_folders()
 
-    def _settling(self) -> Settling:
-        return Settling(self.folder, self._settings.spool_quiet_seconds)
+    def _readiness(self) -> Readiness:
+        return Readiness(self.folder, self._settings.spool_quiet_seconds)
 
     def _move_to_failures(self, path: Path, cause: str) -> None:
         folder = self._settings.spool_failures_path / path.parent.relative_to(self.folder)
@@ -92,12 +92,14 @@ class Spool:
         shutil.move(path, destination, copy_function=_copy_durably)
 
     def _remove_empty_folders(self) -> None:
-        """Not one that was touched lately, into which someone may be about to write."""
+        """Remove empty folders, but not one that was touched lately, into which someone may be about to
+        write.
+        """
         before = time.time() - PATIENCE * max(10, self._settings.spool_quiet_seconds)
         for folder, _, files in os.walk(self.folder, topdown=False):
             parts = Path(folder).relative_to(self.folder).parts
             if parts and not files and not is_litter(parts[0]):
-                with suppress(OSError), self._uploads.holding(Path(folder)):
+                with suppress(OSError), self._uploads.lock(Path(folder)):
                     if os.stat(folder).st_ctime < before:
                         os.rmdir(folder)
 

@@ -12,8 +12,8 @@ from typing import IO
 
 import xxhash
 
+from pdf_assets.core.settings import Settings
 from pdf_assets.intake.urls import url_source
-from pdf_assets.settings import Settings
 from pdf_assets.store.disk import flush
 from pdf_assets.store.locks import Locks
 from pdf_assets.store.records import Source
@@ -54,7 +54,7 @@ class Uploads:
             yield Draft(file)
 
     def keep(self, draft: Draft, origin: str) -> str:
-        """Returns the SHA-1, once the file and its origin would survive a power cut."""
+        """Spool the upload, and return its SHA-1 once it and its origin would survive a power cut."""
         draft.file.flush()
         os.fsync(draft.file.fileno())
         path = self.path(key := draft.sha1.hexdigest())
@@ -62,7 +62,7 @@ class Uploads:
             note.write_bytes(origin.encode())
             if origin:
                 flush(note)
-            with self.holding(path):
+            with self.lock(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 note.replace(f"{path}.{xxhash.xxh3_64_hexdigest(origin.encode())}{_NOTE}")
                 os.replace(draft.file.name, path)
@@ -79,14 +79,16 @@ class Uploads:
                 with suppress(FileNotFoundError):
                     yield name.replace("/", ""), path.stat()
 
-    def holding(self, path: Path) -> AbstractContextManager[None]:
-        """Held while a file is put into the spool or taken out, so that an upload is not removed unread."""
+    def lock(self, path: Path) -> AbstractContextManager[None]:
+        """Lock a part of the spool while a file is put in or taken out, so that an upload is not removed
+        unread.
+        """
         top = os.fsencode(path.relative_to(self._folder).parts[0])
         return self._locks.local(f"spool-{xxhash.xxh3_64_hexdigest(top)[:2]}")
 
 
 def notes_in(folder: Path) -> dict[str, list[Path]]:
-    """By the name of the file that they are about."""
+    """Group a folder's notes by the name of the file that they are about."""
     notes = defaultdict(list)
     for note in sorted(folder.glob(f"*{_NOTE}")):
         notes[note.name.partition(".")[0]].append(note)

@@ -19,7 +19,7 @@ def url_path(url: str) -> str:
 
 
 def url_source(url: str) -> Source:
-    """One file, on the web or in a bucket."""
+    """Describe one file on the web or in a bucket."""
     name = url_path(url).rstrip("/").rpartition("/")[2] or "download"
     if url.startswith("s3://"):
         return Source(name=name, uri=url)

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pdf_assets.catalog import ledger
+from pdf_assets.catalog import known_inputs
+from pdf_assets.core.settings import Settings
 from pdf_assets.intake.currency import Change, gone_from_bucket, gone_from_folder
 from pdf_assets.intake.folders import file_source, local_path, walk
-from pdf_assets.intake.settling import Settling
+from pdf_assets.intake.readiness import Readiness
 from pdf_assets.pipeline.plan import own_plan
-from pdf_assets.settings import Settings
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
@@ -25,7 +25,7 @@ class Differences:
 
 
 def source_key(source: Source) -> object:
-    """Equal for the sources of one file, as long as it does not change."""
+    """Give a key that is equal for the sources of one file, as long as it does not change."""
     return str(source.local_copy or source.uri), source.version
 
 
@@ -41,19 +41,24 @@ def bucket_differences(
 
 
 def folder_differences(settings: Settings, folder: Path, seconds: float = math.inf) -> Differences:
-    """A folder that is not there may be a missing mount, so it has no differences."""
+    """Compare a folder with what is done.
+
+    A folder that is not there may be a missing mount, so it has no differences.
+    """
     paths = walk([folder], settings) if folder.is_dir() else ()
     found, listed = _compare(settings, (file_source(path, folder) for path in paths), seconds)
     if found.new:
-        settling = Settling(folder, settings.spool_quiet_seconds)
-        found.new = [s for s in found.new if (path := local_path(s)) and settling.is_complete(path)]
+        readiness = Readiness(folder, settings.spool_quiet_seconds)
+        found.new = [s for s in found.new if (path := local_path(s)) and readiness.is_complete(path)]
     found.gone = [] if found.stopped_at else gone_from_folder(settings, folder, listed)
     return found
 
 
 def _compare(settings: Settings, sources: Iterable[Source], seconds: float) -> tuple[Differences, set[str]]:
     deadline, found, listed = time.monotonic() + seconds, Differences(), set()
-    known = ledger.settled(settings, own_plan(settings).selected) | set(Store(settings).ignored.names())
+    known = known_inputs.finished_sightings(settings, own_plan(settings).selected) | set(
+        Store(settings).ignored.names()
+    )
     for source in sources:
         listed.add(source.uri)
         if source.sighting not in known:

@@ -10,13 +10,13 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3.exceptions import HTTPError
 
-from pdf_assets.errors import DocumentError
-from pdf_assets.intake.fetch import BusyError, Remote
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.core.settings import Settings
+from pdf_assets.engines.services.http import new_session, root_cause
+from pdf_assets.intake.remote import BusyError, Remote
 from pdf_assets.intake.urls import WEB_VERSION
-from pdf_assets.services.http import new_session, root_cause
-from pdf_assets.settings import Settings
 
-_PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
+_TRANSIENT_STATUSES = (408, 425, 429, 500, 502, 503, 504)
 _CHUNK_BYTES = 1 << 16
 _HOSTS_REMEMBERED = 1000
 _LOST_CONNECTION = (requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError)
@@ -60,7 +60,10 @@ class Web:
             raise DocumentError(f"The download failed: {error}") from None
 
     def _chunks(self, response: requests.Response) -> Iterator[bytes]:
-        """A server that trickles is given up as one that is silent is. `read1` returns what has come."""
+        """Yield the body in pieces.
+
+        A server that trickles is given up as one that is silent is. `read1` returns what has come.
+        """
         since, size = time.monotonic(), 0
         while chunk := _read(response):
             yield chunk
@@ -79,7 +82,7 @@ def _read(response: requests.Response) -> bytes:
 
 def _require_success(response: requests.Response) -> None:
     message = f"The server answered {response.status_code} {response.reason}".strip() + "."
-    if response.status_code in _PASSING_STATUSES:
+    if response.status_code in _TRANSIENT_STATUSES:
         wait = response.headers.get("Retry-After", "")
         raise BusyError(message, int(wait) if wait.isdecimal() else 0)
     if response.status_code not in (200, 203):

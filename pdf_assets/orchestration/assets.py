@@ -7,7 +7,7 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
-from pdf_assets.catalog.publish import publish
+from pdf_assets.core.settings import Settings
 from pdf_assets.orchestration.internals import silent_output
 from pdf_assets.orchestration.io_manager import ALREADY_STORED, IO_MANAGER_KEY
 from pdf_assets.orchestration.naming import CATALOG, SEARCH_INDEX, asset_key, named
@@ -18,12 +18,13 @@ from pdf_assets.orchestration.processing import (
     published_metadata,
     retry_policy,
 )
-from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
-from pdf_assets.settings import Settings
-from pdf_assets.stages import AWAITING_OCR, PageStreamStage, active_stages
-from pdf_assets.stages.base import StageType
-from pdf_assets.store.document import Document
+from pdf_assets.pipeline.progress import Progress
+from pdf_assets.pipeline.registry import AWAITING_OCR, active_stages
+from pdf_assets.sdk.base import StageType
+from pdf_assets.search.publish import publish
+from pdf_assets.stages.page_stream import PageStreamStage
+from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.store import Store, is_content_hash
 
 
@@ -39,20 +40,23 @@ def step_name(settings: Settings, calls_service: bool) -> str:
 
 
 def stage_assets(
-    settings: Settings, partitions: dg.DynamicPartitionsDefinition, meter: Meter | None = None
+    settings: Settings, partitions: dg.DynamicPartitionsDefinition, progress: Progress | None = None
 ) -> list[dg.AssetsDefinition]:
-    """The stages that call a service have a step of their own, which comes later."""
+    """Define the stages' assets.
+
+    The stages that call a service have a step of their own, which comes later.
+    """
     groups = (
         [s for s in active_stages(settings) if s.calls_service == is_remote] for is_remote in (False, True)
     )
-    return [_step(settings, stages, partitions, meter) for stages in groups if stages]
+    return [_step(settings, stages, partitions, progress) for stages in groups if stages]
 
 
 def _step(
     settings: Settings,
     stages: list[StageType],
     partitions: dg.DynamicPartitionsDefinition,
-    meter: Meter | None,
+    progress: Progress | None,
 ) -> dg.AssetsDefinition:
     @dg.multi_asset(
         name=step_name(settings, stages[0].calls_service),
@@ -75,7 +79,7 @@ def _step(
             store = Store(settings).prepare()
             keys = keys_of_run(context.op_execution_context)
             documents = [document for key in keys if (document := archived(store, key))]
-            yield from process(context.op_execution_context, plan, documents, meter or Meter())
+            yield from process(context.op_execution_context, plan, documents, progress or Progress())
         for stage in stages:
             if stage.name in plan.selected:
                 yield silent_output(
@@ -86,7 +90,7 @@ def _step(
 
 
 def published_assets(settings: Settings) -> dg.AssetsDefinition:
-    """One step for both, since finding the inputs of each takes seconds when there are many partitions."""
+    """Define the catalogue and the index in one step, since finding each one's inputs can take seconds."""
     catalog_spec = dg.AssetSpec(
         asset_key(settings, CATALOG),
         deps=[
@@ -127,15 +131,15 @@ def published_assets(settings: Settings) -> dg.AssetsDefinition:
     return catalog
 
 
-def archived(store: Store, key: str) -> Document | None:
-    """None for a partition that was not added by ingesting a file into this store."""
+def archived(store: Store, key: str) -> DocumentFolder | None:
+    """Give a partition's document, or None if it was not added by ingesting a file into this store."""
     return document if is_content_hash(key) and (document := store.document(key)).is_archived else None
 
 
 def _spec(settings: Settings, stage: StageType, partitions: dg.DynamicPartitionsDefinition) -> dg.AssetSpec:
     spec = dg.AssetSpec(
         asset_key(settings, stage.name),
-        deps=[asset_key(settings, need.name) for need in stage.needs],
+        deps=[asset_key(settings, need) for need in stage.needs],
         description=inspect.getdoc(stage),
         code_version=stage.version,
         group_name=settings.asset_group,

@@ -12,7 +12,7 @@ from pdf_assets.store.store import Store
 
 
 class Backlog:
-    """Of some documents and their members, those with work due or with results that Dagster lacks."""
+    """Finds which of some documents and their members have work due, or results that Dagster lacks."""
 
     def __init__(self, instance: dg.DagsterInstance, plan: Plan, content_hashes: Sequence[str]) -> None:
         store = Store(plan.settings).prepare()

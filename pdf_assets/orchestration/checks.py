@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 
 import dagster as dg
 
-from pdf_assets.errors import CorruptFileError
+from pdf_assets.core.errors import CorruptFileError
+from pdf_assets.core.settings import Settings
 from pdf_assets.expectations.file import Expectations
 from pdf_assets.orchestration.assets import archived
 from pdf_assets.orchestration.naming import CATALOG, asset_key, named
 from pdf_assets.orchestration.partitions import keys_of_run
-from pdf_assets.settings import Settings
-from pdf_assets.stages import STAGES, Ocr, active_stages
-from pdf_assets.stages.best_text import best_text
-from pdf_assets.store.document import Document
+from pdf_assets.pipeline.registry import active_stages
+from pdf_assets.sdk.best_text import best_text
+from pdf_assets.stages.ocr import Ocr
+from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.members import with_members
 from pdf_assets.store.store import Store, is_content_hash
 
@@ -48,18 +49,27 @@ def failures_check(settings: Settings) -> dg.AssetChecksDefinition:
                     "causes": _listing(lines),
                 },
             )
-        fail_for(list(dict.fromkeys(line for stage in STAGES for line in failed.get(stage.name, ()))))
+        fail_for(
+            list(
+                dict.fromkeys(
+                    line for stage in active_stages(settings) for line in failed.get(stage.name, ())
+                )
+            )
+        )
 
     return report_failed_documents
 
 
 def fail_for(documents: Sequence[str]) -> None:
-    """Dagster turns a partition red only if it was not materialized and its run failed."""
+    """Fail the run if any input failed.
+
+    Dagster turns a partition red only if it was not materialized and its run failed.
+    """
     if documents:
         raise dg.Failure(f"Some documents failed:\n{_listing(documents)}", allow_retries=False)
 
 
-def input_lines(store: Store, document: Document, message: str) -> list[str]:
+def input_lines(store: Store, document: DocumentFolder, message: str) -> list[str]:
     """A line for each input that gave the document. By the hash, `forget` finds them again."""
     return [f"{document.content_hash[:12]} {place}: {message}" for place in store.places(document)]
 
@@ -134,7 +144,7 @@ def _troubles(
     return found["failed"], found["partial"]
 
 
-def _doubts(document: Document, min_confidence: float) -> str | None:
+def _doubts(document: DocumentFolder, min_confidence: float) -> str | None:
     results = document.results()
     if not any(
         result.facts.get(fact) for result in results.values() for fact in ("pages_needing_ocr", "pages_read")

@@ -5,13 +5,13 @@ from typing import Any
 
 import dagster as dg
 
+from pdf_assets.core.settings import Settings
 from pdf_assets.orchestration.internals import log_materializations, log_planned
 from pdf_assets.orchestration.naming import asset_key
 from pdf_assets.pipeline.batch import Finished
 from pdf_assets.pipeline.plan import Plan
-from pdf_assets.settings import Settings
-from pdf_assets.stages.base import StageType
-from pdf_assets.stages.raw_pdf import page_count
+from pdf_assets.sdk.base import StageType
+from pdf_assets.sdk.outputs import page_count
 
 
 def report(
@@ -21,7 +21,7 @@ def report(
     known: Mapping[str, Container[str]] = {},
     members: Container[str] = (),
 ) -> list[dg.DagsterEvent]:
-    """Covers the selected stages, and any other that had to be made for them or has failed.
+    """Log events for the selected stages, and for any other that had to be made for them or has failed.
 
     `known` gives, by stage, documents to leave out. `members` were not among the run's partitions.
     """
@@ -54,9 +54,9 @@ def _materialization(settings: Settings, stage: StageType, finished: Finished) -
         metadata["error"] = result.error
     # Without these tags Dagster cannot tell that an explicit event has gone stale.
     tags = {"dagster/code_version": stage.version, "dagster/data_version": result.digest}
-    for need in (need for need in stage.needs if need.name in results):
-        need_key = asset_key(settings, need.name).to_user_string()
-        tags[f"dagster/input_data_version/{need_key}"] = results[need.name].digest
+    for need in (need for need in stage.needs if need in results):
+        need_key = asset_key(settings, need).to_user_string()
+        tags[f"dagster/input_data_version/{need_key}"] = results[need].digest
         tags[f"dagster/input_event_pointer/{need_key}"] = "NULL"
     return dg.AssetMaterialization(
         asset_key(settings, stage.name), partition=document.content_hash, metadata=metadata, tags=tags

@@ -3,22 +3,22 @@
 import dagster as dg
 from dagster_aws.s3 import S3Resource
 
-from pdf_assets import duties
-from pdf_assets.orchestration import jobs
-from pdf_assets.orchestration.announced import announcements_job, kinesis_sensor
+from pdf_assets.core.settings import Settings
+from pdf_assets.orchestration import jobs, pending_work
 from pdf_assets.orchestration.assets import published_assets, stage_assets
 from pdf_assets.orchestration.checks import expectations_check, failures_check, legibility_check
 from pdf_assets.orchestration.io_manager import IO_MANAGER_KEY, io_manager_for
+from pdf_assets.orchestration.kinesis import announcements_job, kinesis_sensor
 from pdf_assets.orchestration.partitions import partitions_for
-from pdf_assets.orchestration.triggers import (
+from pdf_assets.orchestration.resource import ARCHIVE_KEY, archive_resource_for
+from pdf_assets.orchestration.sensors import (
     bucket_sensor,
     completion_schedule,
     dead_run_sensor,
-    duty_sensor,
     folder_sensor,
+    pending_work_sensor,
 )
 from pdf_assets.pipeline.plan import service_plan
-from pdf_assets.settings import Settings
 
 IN_PROCESS = dg.in_process_executor
 
@@ -29,10 +29,10 @@ def build_definitions(
     executor: dg.ExecutorDefinition | None = None,
     s3: S3Resource | None = None,
 ) -> dg.Definitions:
-    """The assets, checks, jobs, sensors and resources, ready for `Definitions.merge`.
+    """Build the assets, checks, jobs, sensors and resources, ready for `Definitions.merge`.
 
-    The step brings its own worker processes, so `dagster.in_process_executor` suits it best. `s3` reads
-    the watched bucket.
+    The step brings its own worker processes, so `dagster.in_process_executor` suits it best. `s3` reads the
+    watched bucket.
     """
     settings = settings or Settings()
     bucket, spool, completion = (
@@ -50,10 +50,10 @@ def build_definitions(
         sensors=[
             bucket_sensor(settings, bucket),
             folder_sensor(settings, folder),
-            duty_sensor(settings, spool, duties.SPOOL, "watch_spool", settings.spool),
-            duty_sensor(settings, fulltext, duties.FULLTEXT, "watch_fulltext", has_repository),
-            duty_sensor(
-                settings, services, duties.SERVICES, "watch_services", service_plan(settings).selected
+            pending_work_sensor(settings, spool, pending_work.SPOOL, "watch_spool", settings.spool),
+            pending_work_sensor(settings, fulltext, pending_work.FULLTEXT, "watch_fulltext", has_repository),
+            pending_work_sensor(
+                settings, services, pending_work.SERVICES, "watch_services", service_plan(settings).selected
             ),
             kinesis_sensor(settings, announced),
             dead_run_sensor(settings),
@@ -61,6 +61,7 @@ def build_definitions(
         schedules=[completion_schedule(settings, completion)],
         resources={
             IO_MANAGER_KEY: io_manager_for(settings),
+            ARCHIVE_KEY: archive_resource_for(settings),
             jobs.S3_KEY: s3 or S3Resource(endpoint_url=settings.s3_endpoint_url),
         },
         executor=executor,

@@ -6,16 +6,19 @@ from importlib.resources import files
 
 import dagster as dg
 
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
+from pdf_assets.core.settings import Settings
 from pdf_assets.orchestration.internals import has_batching_storage, quiet_instance
 from pdf_assets.orchestration.partitions import crowding
-from pdf_assets.settings import Settings
 
 _BREAKS_DATABASE_URL = re.compile(r"\?|%[0-9A-Fa-f]{2}")
 
 
 def open_instance(settings: Settings) -> dg.DagsterInstance:
-    """A new instance gets our `dagster.yaml`. One that is configured, or has a history, stays as it is."""
+    """Open the Dagster instance.
+
+    A new instance gets our `dagster.yaml`. One that is configured, or has a history, stays as it is.
+    """
     home = settings.dagster_home
     if odd := _BREAKS_DATABASE_URL.search(str(home)):
         raise UsageError(

@@ -40,7 +40,7 @@ from dagster._core.storage.sqlite_storage import DagsterSqliteStorage
 from dagster._serdes import ConfigurableClassData
 from filelock import FileLock
 
-from pdf_assets.settings import Settings
+from pdf_assets.core.settings import Settings
 
 _FREE_TEXT = {"message", "user_message", "description", "text"}
 _BATCHED = (dg.DagsterEventType.ASSET_MATERIALIZATION, dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED)
@@ -93,7 +93,7 @@ class _BatchingEventLog(ConsolidatedSqliteEventLogStorage):
                 self.store_event(event)
 
     def get_dynamic_partitions(self, partitions_def_name: str) -> Sequence[str]:
-        """Dagster asks for all the keys dozens of times a run, so reload them only when they change."""
+        """Give all the keys, reloading them only on a change, since Dagster asks dozens of times a run."""
         table = DynamicPartitionsTable
         ours = table.c.partitions_def_name == partitions_def_name
         with self._connect() as connection:
@@ -145,7 +145,10 @@ class BatchingStorage(DagsterSqliteStorage):
 
 @contextmanager
 def _whole_or_not_at_all(base_dir: Path) -> Iterator[None]:
-    """Dagster makes its tables one by one, and takes a database that has the first for complete."""
+    """Start afresh if the making of the databases was interrupted.
+
+    Dagster makes its tables one by one, and takes a database that has the first for complete.
+    """
     marker, databases = base_dir / "history" / "being-created", ("history/*.db*", "schedules/*.db*")
     if marker.exists():
         for file in [file for pattern in databases for file in base_dir.glob(pattern)]:
@@ -161,7 +164,7 @@ def has_batching_storage(instance: dg.DagsterInstance) -> bool:
 
 
 def quiet_instance(dagster_home: Path) -> dg.DagsterInstance:
-    """The instance, without its capture of stdout and stderr, which would take the terminal from us."""
+    """Open the instance without its capture of stdout and stderr, which would take the terminal from us."""
     no_capture = {
         "module": "dagster._core.storage.noop_compute_log_manager",
         "class": "NoOpComputeLogManager",
@@ -216,7 +219,10 @@ def silent_output(name: str, value: object = None) -> dg.Output[object]:
 
 
 def erase_partition_events(instance: dg.DagsterInstance, partition: str) -> None:
-    """Dagster's own wipe of a partition is not implemented for any open-source storage."""
+    """Delete a partition's events.
+
+    Dagster's own wipe of a partition is not implemented for any open-source storage.
+    """
     storage, events, assets = instance.event_log_storage, SqlEventLogStorageTable, AssetKeyTable
     assert isinstance(storage, SqlEventLogStorage)
     its = events.c.partition == partition
@@ -255,13 +261,13 @@ def redact_run_events(instance: dg.DagsterInstance, lines: re.Pattern[str]) -> N
 def _redact_rows(
     connection: sql.Connection, column: sql.Column[str], lines: re.Pattern[str], *conditions: Any
 ) -> set[str]:
-    """Returns the ids of the runs that had any."""
+    """Blank the matching lines in one column, and return the ids of the runs that had any."""
     table, changes = column.table, []
 
     def redact(fields: dict[str, Any]) -> dict[str, Any]:
         for name in fields.keys() & _FREE_TEXT:
             if isinstance(text := fields[name], str) and lines.search(text):
-                fields[name] = "\n".join("(forgotten)" if lines.search(s) else s for s in text.split("\n"))
+                fields[name] = lines.sub("(forgotten)", text)
                 changed.append(name)
         return fields
 

@@ -7,9 +7,10 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
+from pdf_assets.core.settings import Settings
+from pdf_assets.orchestration.resource import settings_at
 from pdf_assets.pagestream import Page, PageStream, PageStreams, write_pages
-from pdf_assets.settings import Settings
-from pdf_assets.stages import PageStreamStage
+from pdf_assets.stages.page_stream import PageStreamStage
 from pdf_assets.store.store import Store
 from pdf_assets.store.streams import stream_file
 
@@ -65,13 +66,12 @@ class PageStreamIOManager(dg.ConfigurableIOManager):
         context.add_output_metadata({"pages_in_run": total})
 
     def _file(self, key: dg.AssetKey) -> str:
-        """Ours is stored under the same name whatever its prefix."""
+        """Name an asset's stream file. Ours is stored under the same name whatever its prefix."""
         is_ours = "/".join(key.path[:-1]) == self.asset_prefix and key.path[-1] == PageStreamStage.name
         return stream_file(key.path[-1:] if is_ours else key.path)
 
     def _store(self) -> Store:
-        given = {name: getattr(self, name) for name in ("home", "store_url", "s3_endpoint_url")}
-        return Store(Settings(**{name: value for name, value in given.items() if value}))
+        return Store(settings_at(self.home, self.store_url, self.s3_endpoint_url))
 
 
 def io_manager_for(settings: Settings) -> PageStreamIOManager:

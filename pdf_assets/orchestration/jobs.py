@@ -8,22 +8,23 @@ from typing import Any
 
 import dagster as dg
 
-from pdf_assets import duties
-from pdf_assets.catalog.publish import publish
+from pdf_assets.catalog.publish import publish_catalog
+from pdf_assets.core.settings import Settings
 from pdf_assets.fulltext.extractions import Extractions
-from pdf_assets.intake.archive import FORGOTTEN, Arrival, Intake
+from pdf_assets.intake.archive import Arrival, Intake
 from pdf_assets.intake.currency import apply_changes
 from pdf_assets.intake.fetch import Fetcher
 from pdf_assets.intake.request import tagged
 from pdf_assets.intake.spool import Spool
 from pdf_assets.intake.watched import Differences, bucket_differences, folder_differences, source_key
+from pdf_assets.orchestration import pending_work
 from pdf_assets.orchestration.backlog import Backlog
 from pdf_assets.orchestration.checks import fail_for, input_lines
 from pdf_assets.orchestration.naming import named
 from pdf_assets.orchestration.processing import attempt, process, retry_policy
-from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan, full_plan, own_plan, service_plan
-from pdf_assets.settings import Settings
+from pdf_assets.pipeline.progress import Progress
+from pdf_assets.search.publish import publish
 from pdf_assets.store.attempts import Attempts
 from pdf_assets.store.members import with_members
 from pdf_assets.store.records import Source
@@ -60,8 +61,8 @@ def spool_job(settings: Settings) -> dg.JobDefinition:
     def ingest_spool(context: dg.OpExecutionContext) -> None:
         """Archive and process the spool's files, then remove them."""
         spool, plan = Spool(settings), own_plan(settings)
-        with spool.turn():
-            arrivals = _archive(context, settings, duties.SPOOL.take(settings))
+        with spool.lock():
+            arrivals = _archive(context, settings, pending_work.SPOOL.take(settings))
             failures = _complete(context, plan, _content_hashes(arrivals))
             spool.clear(arrivals, plan)
         fail_for(_refusals(arrivals) + failures)
@@ -73,7 +74,7 @@ def fulltext_job(settings: Settings) -> dg.JobDefinition:
     def extract_fulltext(context: dg.OpExecutionContext) -> None:
         """Process the documents for which extractions wait, and record the outcomes."""
         extractions, store = Extractions(settings), Store(settings)
-        waiting = duties.FULLTEXT.take(settings)
+        waiting = pending_work.FULLTEXT.take(settings)
         held = [key for item in waiting if (key := item.content_hash) and store.document(key).is_archived]
         failures = _complete(context, replace(own_plan(settings), retry=True), held)
         for extraction in waiting:
@@ -86,15 +87,15 @@ def fulltext_job(settings: Settings) -> dg.JobDefinition:
 def services_job(settings: Settings) -> dg.JobDefinition:
     def call_services(context: dg.OpExecutionContext) -> None:
         """Make `tei` and `archived_links`, as far as they are on, for the documents that lack them."""
-        fail_for(_complete(context, service_plan(settings), duties.SERVICES.take(settings)))
+        fail_for(_complete(context, service_plan(settings), pending_work.SERVICES.take(settings)))
 
     return one_step_job(settings, call_services)
 
 
 def completion_job(settings: Settings) -> dg.JobDefinition:
     def complete_documents(context: dg.OpExecutionContext) -> None:
-        """Make whatever is missing or stale, but for lasting failures."""
-        publish(settings, indexes=False)  # Which notices the documents that have vanished.
+        """Make whatever is missing or stale, except what has failed permanently."""
+        publish_catalog(settings)  # Which notices the documents that have vanished.
         hashes = sorted(Store(settings).content_hashes())
         fail_for([line for plan in full_plan(settings).phases() for line in _complete(context, plan, hashes)])
 
@@ -104,7 +105,7 @@ def completion_job(settings: Settings) -> dg.JobDefinition:
 def one_step_job(
     settings: Settings, body: Callable[[dg.OpExecutionContext], None], **options: Any
 ) -> dg.JobDefinition:
-    """Named and described as `body` is. Its op is `<job>_step`."""
+    """Make a job of one op, named and described as `body` is. Its op is `<job>_step`."""
     name = named(settings, body.__name__)
 
     @dg.op(name=f"{name}_step", retry_policy=retry_policy(settings), **options)
@@ -142,8 +143,8 @@ def _archive(
 
 
 def _refusals(arrivals: Iterable[Arrival]) -> list[str]:
-    refused = (source for source, content_hash, _ in arrivals if not content_hash)
-    return [f"{source.uri}: {source.error}" for source in refused if source.error != FORGOTTEN]
+    refused = (arrival.source for arrival in arrivals if not (arrival.content_hash or arrival.is_forgotten))
+    return [f"{source.uri}: {source.error}" for source in refused]
 
 
 def _content_hashes(arrivals: Iterable[Arrival]) -> list[str]:
@@ -151,7 +152,7 @@ def _content_hashes(arrivals: Iterable[Arrival]) -> list[str]:
 
 
 def _complete(context: dg.OpExecutionContext, plan: Plan, content_hashes: Sequence[str]) -> list[str]:
-    """Returns a line for each input whose document this run tried, and that failed."""
+    """Process what is due, and return a line for each input whose document this run tried and that failed."""
     settings, store = plan.settings, Store(plan.settings)
     # The passwords in the settings were tried when a document first failed, so they do not make it due.
     choosing = replace(plan, settings=settings.model_copy(update={"passwords": ()}))
@@ -160,7 +161,7 @@ def _complete(context: dg.OpExecutionContext, plan: Plan, content_hashes: Sequen
         context.log.warning(backlog.warning)
     documents = [store.document(key) for key in backlog.content_hashes]
     if documents:
-        deque(process(context, plan, documents, Meter()), maxlen=0)
+        deque(process(context, plan, documents, Progress()), maxlen=0)
     publish(settings, content_hashes, indexes=not settings.postgres_url)
     tried = map(store.document, with_members(store, (document.content_hash for document in documents)))
     outcomes = ((document, document.results()) for document in tried)

@@ -4,17 +4,17 @@ import os
 import sys
 import uuid
 
-from pdf_assets.errors import RunError, UsageError
+from pdf_assets.core.errors import RunError, UsageError
+from pdf_assets.core.settings import Settings
+from pdf_assets.orchestration.dead_runs import OWNER_TAG, is_busy, owner
 from pdf_assets.orchestration.graph import build_definitions
 from pdf_assets.orchestration.instance import open_instance
 from pdf_assets.orchestration.naming import named
-from pdf_assets.orchestration.owners import OWNER_TAG, is_busy, owner
 from pdf_assets.orchestration.runs import QUIET
-from pdf_assets.settings import Settings
 
 
 def launch(settings: Settings, job_name: str) -> None:
-    """Unless a run of it is going already."""
+    """Run the job, unless a run of it is going already."""
     job, run_id = build_definitions(settings).resolve_job_def(named(settings, job_name)), str(uuid.uuid4())
     with open_instance(settings) as instance:
         if is_busy(instance, settings, job.name):

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from pdf_assets.settings import Settings
+from pdf_assets.core.settings import Settings
 
 CATALOG, SEARCH_INDEX = "catalog", "search_index"
 
@@ -12,5 +12,5 @@ def asset_key(settings: Settings, name: str) -> dg.AssetKey:
 
 
 def named(settings: Settings, name: str) -> str:
-    """Of an op, an output, a job, a sensor or a schedule."""
+    """Prefix the name of an op, an output, a job, a sensor or a schedule."""
     return asset_key(settings, name).to_python_identifier()

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import dagster as dg
 
-from pdf_assets.settings import Settings
+from pdf_assets.core.settings import Settings
 from pdf_assets.store.locks import Locks
 
 _ADVISED_MAX = 100_000
@@ -48,7 +48,10 @@ def contiguous_ranges(all_keys: Sequence[str], wanted: Collection[str]) -> Itera
 
 
 def keys_of_run(context: dg.OpExecutionContext) -> Sequence[str]:
-    """Raises `Failure` where Dagster would let a run succeed at doing nothing."""
+    """Give the run's partition keys.
+
+    Raises `Failure` where Dagster would let a run succeed at doing nothing.
+    """
     if not (context.has_partition_key or context.has_partition_key_range):
         raise dg.Failure(
             "No document was chosen. Pass --partition or --partition-range; "

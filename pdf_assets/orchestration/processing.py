@@ -7,19 +7,20 @@ from typing import Any
 
 import dagster as dg
 
-from pdf_assets.catalog.publish import publish
 from pdf_assets.catalog.queries import row_counts
-from pdf_assets.errors import OutageError, RunError, UsageError
+from pdf_assets.core.errors import OutageError, RunError, UsageError
+from pdf_assets.core.settings import Settings
 from pdf_assets.orchestration import events
+from pdf_assets.orchestration.dead_runs import claim
 from pdf_assets.orchestration.internals import log_materializations
 from pdf_assets.orchestration.naming import CATALOG, SEARCH_INDEX, asset_key
-from pdf_assets.orchestration.owners import claim
 from pdf_assets.orchestration.partitions import register
+from pdf_assets.orchestration.run_log import forwarding_logs
 from pdf_assets.pipeline.batch import Batch, Finished
-from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
-from pdf_assets.settings import Settings
-from pdf_assets.store.document import Document
+from pdf_assets.pipeline.progress import Progress
+from pdf_assets.search.publish import publish
+from pdf_assets.store.document import DocumentFolder
 
 _COLLECT_SECONDS = 0.2
 _REPORT_SECONDS = 2
@@ -30,14 +31,17 @@ _STEP_TO_DOCUMENT_WAIT = 5
 
 
 def retry_policy(settings: Settings) -> dg.RetryPolicy:
-    """A step that is run again goes on where it was, since what is finished is current."""
+    """Give the steps' retry policy.
+
+    A step that is run again goes on where it was, since what is finished is current.
+    """
     delay = _STEP_TO_DOCUMENT_WAIT * settings.retry_seconds
     return dg.RetryPolicy(settings.retries, delay, dg.Backoff.EXPONENTIAL)
 
 
 @contextmanager
 def attempt(context: dg.OpExecutionContext, settings: Settings) -> Iterator[None]:
-    """Around a step's body. Only what may pass is left to the retry policy."""
+    """Claim the run for this process, and leave only the step's transient errors to the retry policy."""
     try:
         claim(context.instance, settings, context.run.run_id)
         yield
@@ -50,9 +54,12 @@ def attempt(context: dg.OpExecutionContext, settings: Settings) -> Iterator[None
 
 
 def process(
-    context: dg.OpExecutionContext, plan: Plan, documents: Sequence[Document], meter: Meter
+    context: dg.OpExecutionContext, plan: Plan, documents: Sequence[DocumentFolder], progress: Progress
 ) -> Iterator[dg.DagsterEvent]:
-    """The events are stored already. An asset's step yields them so that the run's result lists them."""
+    """Process the documents, reporting and publishing as they finish.
+
+    The events are stored already. An asset's step yields them so that the run's result lists them.
+    """
     given = {document.content_hash for document in documents}
 
     def report(finished: Sequence[Finished]) -> list[dg.DagsterEvent]:
@@ -64,9 +71,10 @@ def process(
     indexes = plan.indexes and not plan.settings.postgres_url
     unpublished: list[str] = []
     report_at, publish_at = time.monotonic() + _REPORT_SECONDS, _next_publication(plan.settings)
-    with Batch(plan, documents, meter) as batch:
+    with forwarding_logs(context) as flush_logs, Batch(plan, documents, progress) as batch:
         try:
-            while batch.wait(_COLLECT_SECONDS) and not meter.stop.is_set():
+            while batch.wait(_COLLECT_SECONDS) and not progress.stop.is_set():
+                flush_logs()
                 if time.monotonic() > report_at:
                     finished = batch.collect()
                     unpublished += [item.document.content_hash for item in finished]
@@ -86,7 +94,7 @@ def process(
         if (key := asset_key(plan.settings, name)) not in context.job_def.asset_layer.selected_asset_keys:
             published = dg.AssetMaterialization(key, metadata=published_metadata(plan.settings, name))
             yield from log_materializations(context, [published])
-    if meter.stop.is_set():
+    if progress.stop.is_set():
         # A run that fails while it is being cancelled ends as cancelled, so nothing turns red.
         context.instance.report_run_canceling(context.run, "Interrupted from the keyboard.")
         raise dg.DagsterExecutionInterruptedError

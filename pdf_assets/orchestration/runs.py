@@ -6,28 +6,31 @@ from collections.abc import Sequence
 
 import dagster as dg
 
-from pdf_assets.errors import RunError
+from pdf_assets.core.errors import RunError
 from pdf_assets.orchestration.assets import stage_assets, step_name
 from pdf_assets.orchestration.checks import FAILURES_STEP, failures_check, legibility_check
+from pdf_assets.orchestration.dead_runs import OWNER_TAG, owner
 from pdf_assets.orchestration.internals import PinnedPartitions
 from pdf_assets.orchestration.io_manager import IO_MANAGER_KEY, io_manager_for
 from pdf_assets.orchestration.naming import asset_key, named
-from pdf_assets.orchestration.owners import OWNER_TAG, owner
-from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
+from pdf_assets.pipeline.progress import Progress
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 def materialize(
-    instance: dg.DagsterInstance, plan: Plan, content_hashes: Sequence[str], meter: Meter
+    instance: dg.DagsterInstance, plan: Plan, content_hashes: Sequence[str], progress: Progress
 ) -> None:
-    """One phase of a plan. Returns early once `meter.stop` is set. Raises `RunError` if a run broke."""
+    """Run one phase of a plan as Dagster runs.
+
+    Returns early once `meter.stop` is set. Raises `RunError` if a run broke.
+    """
     size = plan.settings.batch_size  # Dagster holds a run's events in memory.
     for start in range(0, len(content_hashes), size):
-        if not meter.stop.is_set():
-            result = _run(instance, plan, content_hashes[start : start + size], meter)
-            if not meter.stop.is_set():
+        if not progress.stop.is_set():
+            result = _run(instance, plan, content_hashes[start : start + size], progress)
+            if not progress.stop.is_set():
                 raise_if_broken(result, named(plan.settings, FAILURES_STEP))
 
 
@@ -43,12 +46,12 @@ def raise_if_broken(result: dg.ExecuteInProcessResult, step_about_documents: str
 
 
 def _run(
-    instance: dg.DagsterInstance, plan: Plan, keys: Sequence[str], meter: Meter
+    instance: dg.DagsterInstance, plan: Plan, keys: Sequence[str], progress: Progress
 ) -> dg.ExecuteInProcessResult:
     pinned = PinnedPartitions(name=plan.settings.partitions_name)
     pinned.pinned = keys
     definitions = dg.Definitions(
-        assets=stage_assets(plan.settings, pinned, meter),
+        assets=stage_assets(plan.settings, pinned, progress),
         asset_checks=[failures_check(plan.settings), legibility_check(plan.settings)],
         resources={IO_MANAGER_KEY: io_manager_for(plan.settings)},
         jobs=[

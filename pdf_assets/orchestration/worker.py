@@ -7,9 +7,9 @@ from celery.signals import task_prerun
 from dagster_celery.launcher import CeleryRunLauncher
 from dagster_celery.tasks import create_execute_job_task
 
-from pdf_assets.errors import UsageError
-from pdf_assets.orchestration.owners import claim
-from pdf_assets.settings import Settings
+from pdf_assets.core.errors import UsageError
+from pdf_assets.core.settings import Settings
+from pdf_assets.orchestration.dead_runs import claim
 
 with dg.DagsterInstance.get() as _instance:
     if not isinstance(_launcher := _instance.run_launcher, CeleryRunLauncher):
@@ -21,7 +21,7 @@ create_execute_job_task(app)
 
 
 def _claim(kwargs: dict[str, Any], **_: object) -> None:
-    """At once, since Dagster's launcher takes a run for alive as long as no worker says otherwise."""
+    """Claim the run at once, since Dagster's launcher takes it for alive until a worker denies it."""
     if arguments := kwargs.get("execute_job_args_packed"):
         with dg.DagsterInstance.get() as instance:
             claim(instance, Settings(), arguments["pipeline_run_id"])

@@ -1,7 +1,7 @@
 """Frames to and from bytes. `docs/page-stream.md` gives the format."""
 
 from collections.abc import Iterator
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple, Self
 
 _HEADER, _PAGE, _FOOTER = b"\x01", b"\x02", b"\x03"
 _MAX_INTEGER = 2**31 - 1  # Overview reads integers as signed.
@@ -12,13 +12,36 @@ class InvalidStreamError(ValueError):
     """The bytes read, or the frames about to be written, are not a valid page stream."""
 
 
-class Page(NamedTuple):
-    """One PAGE frame. `thumbnail` is a PNG and `pdf` a one-page PDF; either may be empty."""
-
+class _Fields(NamedTuple):
     text: str
     thumbnail: bytes = b""
     pdf: bytes = b""
     is_ocr: bool = False
+
+
+class Page(_Fields):
+    """One PAGE frame. `thumbnail` is a PNG and `pdf` a one-page PDF; either may be empty.
+
+    `number` counts from 1 in a page that was read from a stream. It is not one of the tuple's four items, so
+    it plays no part in unpacking or comparing.
+    """
+
+    number: int | None = None
+
+    def __new__(
+        cls,
+        text: str,
+        thumbnail: bytes = b"",
+        pdf: bytes = b"",
+        is_ocr: bool = False,
+        number: int | None = None,
+    ) -> Self:
+        page = super().__new__(cls, text, thumbnail, pdf, is_ocr)
+        page.number = number
+        return page
+
+    def _replace(self, **changes: Any) -> Self:
+        return type(self)(**{**self._asdict(), "number": self.number, **changes})
 
 
 def _integer(value: int) -> bytes:
@@ -102,7 +125,7 @@ class StreamReader:
             raise InvalidStreamError(f"isOcr is {is_ocr}, not 0 or 1")
         thumbnail, pdf, text = self._read_blob(), self._read_blob(), self._read_blob()
         self._pages_read += 1
-        return Page(text.decode(errors="replace"), thumbnail, pdf, bool(is_ocr))
+        return Page(text.decode(errors="replace"), thumbnail, pdf, bool(is_ocr), self._pages_read)
 
     def _read_footer(self, tag: bytes, expected: str) -> None:
         if tag != _FOOTER:

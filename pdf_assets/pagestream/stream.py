@@ -36,7 +36,12 @@ class PageStream:
 
     def map(self, change: Callable[[Page], Page]) -> "PageStream":
         """The same stream, with its error, and `change` applied to each page as it is read."""
-        return PageStream(self._open_file, lambda page: change(self._change(page)))
+
+        def changed(page: Page) -> Page:
+            new = change(self._change(page))
+            return new._replace(number=page.number) if isinstance(new, Page) else new
+
+        return PageStream(self._open_file, changed)
 
     def _stored_pages(self) -> Iterator[Page]:
         with self._open_file() as file:

@@ -1,1 +1,1 @@
-"""Carry documents through the stages: decide what is due, share it among workers, survive their loss."""
+"""Carry documents through the stages: decide what is due, hand it to workers, and survive their crashes."""

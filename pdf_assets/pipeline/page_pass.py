@@ -7,28 +7,31 @@ from typing import NamedTuple
 
 import xxhash
 
-from pdf_assets.errors import DocumentError
-from pdf_assets.pdf.pdfium import Pdf, PdfPage
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
+from pdf_assets.pipeline.crash_policy import Skip, raise_if_skipped
 from pdf_assets.pipeline.failures import blame_document, failure
-from pdf_assets.pipeline.losses import Skip, raise_if_skipped
-from pdf_assets.stages.base import Job, PageStage, Product
-from pdf_assets.stages.raw_pdf import pdf_path
+from pdf_assets.sdk.base import Job, PageOutput, PageStage
+from pdf_assets.sdk.outputs import pdf_path
 from pdf_assets.store.page_files import AddPage
 from pdf_assets.store.records import Facts, StageResult
-from pdf_assets.workers.pulse import Pulse
+from pdf_assets.workers.heartbeat import Heartbeat
 
 
 class PageOutcome(NamedTuple):
     stage: str
     page: int
-    product: Product | DocumentError
+    output: PageOutput | DocumentError
     seconds: float
 
 
 def run_pass(
-    pulse: Pulse, job: Job, stages: Sequence[PageStage], pages: Sequence[int], skips: tuple[Skip, ...]
+    heartbeat: Heartbeat, job: Job, stages: Sequence[PageStage], pages: Sequence[int], skips: tuple[Skip, ...]
 ) -> Iterator[PageOutcome]:
-    """Each page is parsed once, for all the stages. The PDF stays shut if there is nothing to do."""
+    """Run the stages over the pages.
+
+    Each page is parsed once, for all the stages. The PDF stays shut if there is nothing to do.
+    """
     with ExitStack() as stack:
         pdf: Pdf | None = None
         for stage in stages:
@@ -37,17 +40,17 @@ def run_pass(
             with ExitStack() as page_stack:
                 page: PdfPage | None = None
                 for stage in stages:
-                    pulse.enter(stage.name, number)
+                    heartbeat.enter(stage.name, number)
                     started = time.perf_counter()
-                    product: Product | DocumentError
+                    output: PageOutput | DocumentError
                     try:
                         raise_if_skipped(skips, stage.name, number)
                         pdf = pdf or stack.enter_context(Pdf(pdf_path(job.document, job.results), forms=True))
                         page = page or page_stack.enter_context(PdfPage(pdf, number))
-                        product = stage.process(page)
+                        output = stage.process(page)
                     except Exception as error:
-                        product = blame_document(error)
-                    yield PageOutcome(stage.name, number, product, time.perf_counter() - started)
+                        output = blame_document(error)
+                    yield PageOutcome(stage.name, number, output, time.perf_counter() - started)
 
 
 def gather(stages: Sequence[PageStage], outcomes: Iterable[PageOutcome]) -> dict[str, StageResult]:
@@ -74,14 +77,14 @@ class _Tally:
 
     def add(self, outcome: PageOutcome) -> None:
         self._seconds += outcome.seconds
-        if isinstance(outcome.product, DocumentError):
-            self._errors[outcome.page] = outcome.product
-            self._digest.update(f"{outcome.page}: {outcome.product}".encode())
+        if isinstance(outcome.output, DocumentError):
+            self._errors[outcome.page] = outcome.output
+            self._digest.update(f"{outcome.page}: {outcome.output}".encode())
             return
         self._has_pages = True
-        self._write(outcome.page, outcome.product.data)
-        self._digest.update(outcome.product.data)
-        for name, value in outcome.product.facts.items():
+        self._write(outcome.page, outcome.output.data)
+        self._digest.update(outcome.output.data)
+        for name, value in outcome.output.facts.items():
             earlier = self._facts.get(name)
             if isinstance(earlier, int | float) and isinstance(value, int | float):
                 self._facts[name] = earlier + value
@@ -97,7 +100,11 @@ class _Tally:
             others = f" (and {len(self._errors) - 1} more)" if len(self._errors) > 1 else ""
             is_lasting = all(error.is_lasting for error in self._errors.values())
             result = failure(DocumentError(f"Page {page}{others}: {first}", first.trouble, is_lasting))
-            result = result.model_copy(update={"page_errors": {n: str(e) for n, e in self._errors.items()}})
+            details = {
+                "page_errors": {number: str(error) for number, error in self._errors.items()},
+                "traceback": next(filter(None, (error.traceback for error in self._errors.values())), None),
+            }
+            result = result.model_copy(update=details)
             if self._has_pages:
                 kept = {"digest": self._digest.hexdigest(), "files": (self._file,), "facts": self._facts}
                 result = result.model_copy(update={"status": "partial", **kept})

@@ -8,9 +8,9 @@ from functools import cached_property
 
 import xxhash
 
-from pdf_assets.settings import Settings
-from pdf_assets.stages import STAGES, active_stages
-from pdf_assets.stages.base import PageStage, StageType
+from pdf_assets.core.settings import Settings
+from pdf_assets.pipeline.registry import active_stages, all_stages
+from pdf_assets.sdk.base import PageStage, StageType
 from pdf_assets.store.records import Results
 
 
@@ -22,25 +22,27 @@ class Plan:
     selected: Collection[str]
     deferred: Collection[str] = ()
     force: bool = False  # Redo the selected stages although they are current.
-    retry: bool = False  # Try lasting failures again.
-    graph: Sequence[StageType] = STAGES
+    retry: bool = False  # Try permanent failures again.
+    graph: Sequence[StageType] = ()  # By default, all that the settings know.
     attempt: str = field(default_factory=lambda: uuid.uuid4().hex)  # Marks the results made for this request.
     indexes: bool = True  # Bring the search index up to date too. Otherwise the next search does.
 
-    def settings_for(self, results: Results) -> Settings:
-        """The settings, overridden by the flags that were given for this document."""
-        return self.settings.model_copy(update=results.flags) if results.flags else self.settings
-
     def __post_init__(self) -> None:
+        if not self.graph:
+            object.__setattr__(self, "graph", all_stages(self.settings))
         for stage in self.stages:
             stage.inputs(self.settings)  # Refuses a bad glossary now, not once for each document.
+
+    def settings_for(self, results: Results) -> Settings:
+        """Override the settings with the flags that were given for this document."""
+        return self.settings.model_copy(update=results.flags) if results.flags else self.settings
 
     @cached_property
     def stages(self) -> list[StageType]:
         names = set(self.selected)
         for stage in reversed(self.graph):
             if stage.name in names:
-                names.update(need.name for need in stage.needs)
+                names.update(stage.needs)
         return [stage for stage in self.graph if stage.name in names]
 
     @cached_property
@@ -55,21 +57,31 @@ class Plan:
         return waves
 
     def phases(self) -> list["Plan"]:
-        """The same request as one for our own work and then, if there are any, one for the services."""
+        """Split the request into one for our own work and then, if there are any, one for the services."""
         remote = [stage.name for stage in self.stages if stage.calls_service]
         own = [name for name in self.selected if name not in remote]
         return [replace(self, selected=names) for names in (own, remote) if names]
 
     def fingerprint(self, stage: StageType, results: Results) -> str:
         settings = stage.inputs(self.settings_for(results))
-        inputs = [results[need.name].digest for need in stage.needs]
-        return xxhash.xxh3_128_hexdigest(json.dumps([stage.version, settings, inputs], default=str).encode())
+        inputs = [results[need].digest for need in stage.needs]
+        return xxhash.xxh3_128_hexdigest(
+            json.dumps([stage.version, settings, inputs], default=_plain).encode()
+        )
+
+    def is_current(self, stage: StageType, results: Results) -> bool:
+        """Say whether the stage has a result that was made from today's code, settings, inputs and data."""
+        if not (result := results.get(stage.name)) or result.fingerprint != self.fingerprint(stage, results):
+            return False
+        # These are not in the fingerprint, so that a result of a release that did not record them stays.
+        data_version = result.data_version and stage.data_version(self.settings_for(results))
+        return data_version in (None, result.data_version) and result.table in (None, stage.table)
 
     def is_due(self, stage: StageType, results: Results) -> bool:
         """Whether `stage` has to run, given that what it needs is settled."""
-        result = results.get(stage.name)
-        if not result or result.fingerprint != self.fingerprint(stage, results):
+        if not self.is_current(stage, results):
             return True
+        result = results[stage.name]
         if result.attempt == self.attempt or stage.name in self.deferred:
             return False
         if result.status == "deferred" or (self.force and stage.name in self.selected):
@@ -84,21 +96,19 @@ class Plan:
     def has_work(self, results: Results) -> bool:
         return any(self.is_due(stage, results) for stage in self.stages)
 
-    def passing_failures(self, results: Results) -> list[str]:
+    def transient_failures(self, results: Results) -> list[str]:
         made = (stage.name for stage in self.stages if stage.name in results)
         return [name for name in made if results[name].error and not results[name].is_lasting]
 
     def is_settled(self, results: Results) -> bool:
         """Whether every stage has succeeded, or failed in a way that waiting will not mend."""
-        return not self.passing_failures(results) and all(
-            stage.name in results
-            and results[stage.name].status != "deferred"
-            and results[stage.name].fingerprint == self.fingerprint(stage, results)
+        return not self.transient_failures(results) and all(
+            self.is_current(stage, results) and results[stage.name].status != "deferred"
             for stage in self.stages
         )
 
     def first_error(self, results: Results) -> str | None:
-        """With a label. It is the cause; later stages only repeat it."""
+        """Give the first stage's error, with a label. It is the cause; later stages only repeat it."""
         for stage in self.stages:
             if (result := results.get(stage.name)) and result.error:
                 label = f"{stage.name} {result.status}" if stage.needs else result.trouble
@@ -111,7 +121,7 @@ def full_plan(settings: Settings) -> Plan:
 
 
 def own_plan(settings: Settings) -> Plan:
-    """Everything that does not depend on someone else's service."""
+    """Plan every stage that does not depend on someone else's service."""
     return Plan(settings, [stage.name for stage in active_stages(settings) if not stage.calls_service])
 
 
@@ -122,4 +132,9 @@ def service_plan(settings: Settings) -> Plan:
 def _can_share_pass(stage: StageType, earlier: StageType) -> bool:
     if not (issubclass(stage, PageStage) and issubclass(earlier, PageStage)):
         return False
-    return not (stage.is_slow or earlier.is_slow) and earlier.name not in (need.name for need in stage.needs)
+    return not (stage.is_slow or earlier.is_slow) and earlier.name not in stage.needs
+
+
+def _plain(value: object) -> object:
+    """Spell a setting the same in every process, which orders a set in its own way."""
+    return sorted(map(str, value)) if isinstance(value, set | frozenset) else str(value)

@@ -6,8 +6,8 @@ from functools import cache
 
 from tantivy import Occur, Query, Searcher
 
-from pdf_assets.analysis.ngrams import gematria
-from pdf_assets.entitlement import Entitlement
+from pdf_assets.core.entitlement import Entitlement
+from pdf_assets.engines.analysis.ngrams import gematria
 from pdf_assets.search.marking import Marker
 from pdf_assets.search.phrases import Phrases, all_query, any_query
 from pdf_assets.search.request import Options, has_tag, visible_to
@@ -19,7 +19,7 @@ _EXACT_BOOST = 3
 
 
 class Compiled:
-    """`query` finds the pages, and `marker` the places in them."""
+    """A query, ready to run. `query` finds the pages, and `marker` the places in them."""
 
     def __init__(
         self,
@@ -96,6 +96,6 @@ def _combine(node: Node, query_for: Callable[[Phrase], Query]) -> Query:
 
 
 def _sum(phrase: Phrase, cipher: str) -> int:
-    """A number stands for itself."""
+    """Give a phrase's sum, where a number stands for itself."""
     text = " ".join(phrase.words)
     return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else gematria(text, cipher)

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import tantivy
 from tantivy import Occur, Query
 
-from pdf_assets.analysis.words import Span
-from pdf_assets.entitlement import EVERYTHING, Entitlement
-from pdf_assets.errors import RunError, UsageError
+from pdf_assets.core.entitlement import EVERYTHING, Entitlement
+from pdf_assets.core.errors import RunError, UsageError
+from pdf_assets.engines.analysis.words import Span
 from pdf_assets.search.compiling import Compiled
 from pdf_assets.search.marking import Marker
 from pdf_assets.search.phrases import TooBroadError
@@ -28,7 +28,10 @@ _BUCKETS = 20_000
 
 @dataclass
 class Hit:
-    """`page` is None for a file that did not open. `highlights` are offsets in `snippet`."""
+    """One page that matches.
+
+    `page` is None for a file that did not open. `highlights` are offsets in `snippet`.
+    """
 
     content_hash: str
     name: str
@@ -59,7 +62,7 @@ class DocumentHit(NamedTuple):
 
 
 class Finder:
-    """Sees the index as it was when it was opened."""
+    """Searches the index as it was when it was opened."""
 
     def __init__(self, folder: Path) -> None:
         try:
@@ -76,7 +79,7 @@ class Finder:
         return _count(self._searcher, visible_to(entitlement))
 
     def values(self, kind: str, entitlement: Entitlement = EVERYTHING) -> list[str]:
-        """Of the collections or the languages, the commonest first."""
+        """List the collections or the languages, the commonest first."""
         terms = self._searcher.terms_with_prefix("tag", tag(kind), filter_query=visible_to(entitlement))
         return [term.removeprefix(tag(kind)) for term, count in terms if count]
 
@@ -85,14 +88,14 @@ class Finder:
             raise UsageError(f"No page is in the collection {name}. There are: {', '.join(known) or 'none'}.")
 
     def find(self, node: Node | None, options: Options, entitlement: Entitlement = EVERYTHING) -> "Found":
-        """Raises `TooBroadError` rather than give only some of the pages."""
+        """Prepare a search. Raises `TooBroadError` rather than give only some of the pages."""
         compiled = Compiled(node, options, entitlement, self._searcher, self._variants)
         return Found(self._searcher, compiled.query, compiled.marker, options)
 
     def other_readings(
         self, text: str, node: Node | None, found: "Found", entitlement: Entitlement = EVERYTHING
     ) -> list[OtherReading]:
-        """Those readings of the typed text that have hits beyond what `node` has `found`."""
+        """List the readings of the typed text that have hits beyond what `node` has `found`."""
         others = []
         for other in other_readings(text, node) if node and not found.options.gematria else ():
             with suppress(TooBroadError):
@@ -109,12 +112,12 @@ class Found:
         self.total = 0  # Of pages, once some have been asked for.
 
     def pages(self, limit: int | None = None, offset: int = 0) -> Iterator[Hit]:
-        """The best first."""
+        """Yield the hits, the best first."""
         ranked = self._ranked(None if limit is None else limit + offset)[offset:]
         return (self._hit(score, self._searcher.doc(address)) for score, address in ranked)
 
     def documents(self, limit: int | None = None, offset: int = 0) -> list[DocumentHit]:
-        """In the order of their best pages."""
+        """List the documents with hits, in the order of their best pages."""
         wanted = None if limit is None else limit + offset
         depth = wanted and 5 * wanted
         while True:

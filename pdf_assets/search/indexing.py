@@ -12,8 +12,8 @@ from typing import Any
 import duckdb
 import tantivy
 
-from pdf_assets.analysis.words import fold
-from pdf_assets.entitlement import PUBLIC
+from pdf_assets.core.entitlement import PUBLIC
+from pdf_assets.engines.analysis.words import fold
 from pdf_assets.search.schema import FORMAT_VERSION, SCHEMA, STATE_FILE, mention_tag, record_texts, tag
 
 _REVISIONS_FILE = "revisions.parquet"  # Written after each commit, so a crash only repeats work.
@@ -40,7 +40,7 @@ _PAGES = """
 
 
 def update_index(folder: Path, catalog: duckdb.DuckDBPyConnection, state: str, *, anew: bool = False) -> int:
-    """Returns the number of pages in the index. With `anew`, no byte of the old one is kept."""
+    """Update the index, and return its number of pages. With `anew`, no byte of the old one is kept."""
     index = None if anew else _existing(folder)
     if not index:
         shutil.rmtree(folder, ignore_errors=True)

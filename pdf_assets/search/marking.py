@@ -5,8 +5,8 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pdf_assets.analysis.ngrams import gematria, runs
-from pdf_assets.analysis.words import Span, fold, unfold
+from pdf_assets.engines.analysis.ngrams import gematria, runs
+from pdf_assets.engines.analysis.words import Span, fold, unfold
 
 Pattern = Sequence[Container[str]]  # For each word of a phrase, the words that will do.
 
@@ -28,7 +28,7 @@ class Marker:
     sums: frozenset[int] = frozenset()
 
     def spans(self, text: str) -> list[Span]:
-        """In order, and without overlaps."""
+        """Find the places to mark, in order and without overlaps."""
         merged: list[Span] = []
         for start, end in sorted(self.equal_runs(text) if self.cipher else self._phrases(text)):
             if merged and start <= merged[-1][1]:

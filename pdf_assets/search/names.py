@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
+from pdf_assets.core.sheets import HEADER_WITHIN_ROWS, Row, read_rows
 from pdf_assets.search.syntax import Node, QueryError, any_of, parse, phrase
-from pdf_assets.sheets import HEADER_WITHIN_ROWS, Row, read_rows
 
 _SYNTAX = re.compile(r"""["“„«(\[{|]|&&|(?<!\w)!|\s(?:and|or|not)\s|^not\s""", re.IGNORECASE)
 _KINDS = "person|company|entity|organi[sz]ation|business|supplier|vendor|customer|client|party|term|keyword"
@@ -34,7 +34,10 @@ class NameList(NamedTuple):
 
 
 def read_names(path: Path, column: str | None = None) -> NameList:
-    """`column` is a header or a number. Otherwise a usual header decides, or the shape of the rows."""
+    """Read the list.
+
+    `column` is a header or a number. Otherwise a usual header decides, or the shape of the rows.
+    """
     whole = read_rows(path, lambda _: 0)
     rows = read_rows(path, lambda row: len(_columns(row, column)[0]) and len(row.cells))
     if header := _header(rows, column):
@@ -59,7 +62,10 @@ def read_names(path: Path, column: str | None = None) -> NameList:
 
 
 def name_or_query(text: str, is_query: bool | None) -> Node:
-    """Unless the header says, it is a query if it has quotes, brackets or an operator but the comma."""
+    """Parse one line.
+
+    Unless the header says, it is a query if it has quotes, brackets or an operator but the comma.
+    """
     if is_query or (is_query is None and _SYNTAX.search(text)):
         return parse(text)
     last, comma, first = text.partition(",")
@@ -70,7 +76,10 @@ def name_or_query(text: str, is_query: bool | None) -> Node:
 
 
 def _header(rows: list[Row], column: str | None) -> Row | None:
-    """Titles may stand above a table. But in a plain list, a later line that reads `company` is a name."""
+    """Find the header.
+
+    Titles may stand above a table, but in a plain list a later line that reads `company` is a name.
+    """
     for place, row in enumerate(rows[:HEADER_WITHIN_ROWS]):
         if _columns(row, column)[0] and (not place or column or _width(row) > 1):
             return row
@@ -92,7 +101,10 @@ def _columns(row: Row, column: str | None) -> tuple[list[int], bool | None]:
 
 
 def _is_table(rows: list[Row], whole: list[Row]) -> bool:
-    """`Oswald, Lee` is a name, and `zebra,UK` is two cells: programs write no space after a delimiter."""
+    """Tell a table from a plain list.
+
+    `Oswald, Lee` is a name, and `zebra,UK` is two cells: programs write no space after a delimiter.
+    """
     packed = sum(
         len(row.cells) > 1 or bool(re.search(r"[,;|](?![\s|])", row.cells[0].text))
         for row in whole

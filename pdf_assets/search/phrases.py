@@ -8,8 +8,8 @@ from itertools import product
 
 from tantivy import Occur, Query, Searcher
 
-from pdf_assets.analysis.words import words
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
+from pdf_assets.engines.analysis.words import words
 from pdf_assets.search.marking import starts_of
 from pdf_assets.search.schema import SCHEMA, record_texts
 from pdf_assets.search.variants import Choice, Prefix, Variants
@@ -35,7 +35,10 @@ class Phrases:
         self._pages_left = MAX_PAGES_READ
 
     def query(self, field: str, pattern: Sequence[Choice], typed: str) -> Query:
-        """The index answers if it can. Otherwise the pages that have all the words are read."""
+        """Build the query for one phrase.
+
+        The index answers if it can. Otherwise the pages that have all the words are read.
+        """
         if len(pattern) == 1:
             return self._any_word(field, pattern[0])
         if not all(map(self._terms, pattern)):
@@ -73,7 +76,10 @@ class Phrases:
 
 
 def _regexes(choice: Choice) -> Iterator[str]:
-    """Together they match just these words. Folded words have no character that a regex takes for syntax."""
+    """Yield regexes that together match just these words.
+
+    Folded words have no character that a regex takes for syntax.
+    """
     if isinstance(choice, Prefix):
         yield f"{choice.start}.*"
         return

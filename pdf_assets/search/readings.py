@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from pdf_assets.analysis.words import fold
+from pdf_assets.engines.analysis.words import fold
 from pdf_assets.search.syntax import And, Node, Not, Or, Phrase, phrase
 
 _MAX_WORDS_APART = 12
 
 
 def spell_out(node: Node, *, is_inner: bool = False) -> str:
-    """The same query with each phrase in quotes, each operator in capitals, and no grouping left implicit."""
+    """Write the query with each phrase in quotes, each operator in capitals, and explicit grouping."""
     if isinstance(node, Phrase):
         pieces = re.split(r"(?<=\w)\*(?!\w)", node.typed)
         letters = ("".join(c if fold(c).strip() or not fold(c) else " " for c in piece) for piece in pieces)
@@ -24,7 +24,7 @@ def spell_out(node: Node, *, is_inner: bool = False) -> str:
 
 
 def other_readings(text: str, node: Node) -> Iterator[Node]:
-    """The whole text as one phrase, as when a sentence is pasted; and the words of each phrase apart."""
+    """Yield the whole text as one phrase, as for a pasted sentence; and each phrase's words apart."""
     if not re.search('["“„«]', text) and (literal := phrase(text, is_quoted=True)) and literal != node:
         yield literal
     if (apart := _apart(node)) != node:
@@ -32,7 +32,10 @@ def other_readings(text: str, node: Node) -> Iterator[Node]:
 
 
 def _apart(node: Node) -> Node:
-    """Quotes show that a phrase was meant, and parting the words of an excluded one would find less."""
+    """Join the words of each phrase with AND.
+
+    Quotes show that a phrase was meant, and parting the words of an excluded one would find less.
+    """
     if isinstance(node, And | Or):
         return type(node)(tuple(map(_apart, node.parts)))
     if isinstance(node, Not) or node.is_quoted:

@@ -9,9 +9,9 @@ from datetime import date, timedelta
 
 from tantivy import FieldType, Occur, Query
 
-from pdf_assets.analysis.ngrams import CIPHERS
-from pdf_assets.entitlement import Entitlement
-from pdf_assets.errors import UsageError
+from pdf_assets.core.entitlement import Entitlement
+from pdf_assets.core.errors import UsageError
+from pdf_assets.engines.analysis.ngrams import CIPHERS
 from pdf_assets.search.schema import SCHEMA, mention_tag, tag
 
 
@@ -67,7 +67,7 @@ class Options:
             yield Query.const_score_query(Query.boolean_query([(Occur.Should, span) for span in spans]), 0)
 
     def _date_numbers(self) -> Iterator[tuple[int, int]]:
-        """A month or a year counts only if all of it is in the range."""
+        """Yield the ranges of indexed dates. A month or a year counts only if all of it is in the range."""
         before, after = self.date_range[0] - timedelta(1), self.date_range[1] + timedelta(1)
         for digits in (8, 6, 4):
             low, high = (int(day.isoformat().replace("-", "")[:digits]) for day in (before, after))

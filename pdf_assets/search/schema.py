@@ -6,7 +6,7 @@ from typing import Any
 
 import tantivy
 
-from pdf_assets.analysis.words import words
+from pdf_assets.engines.analysis.words import words
 
 FORMAT_VERSION = "3"
 STATE_FILE = "follows"  # The format, and the catalogue file that the index was last brought up to.
@@ -35,7 +35,7 @@ def tag(kind: str, value: object = "") -> str:
 
 
 def mention_tag(value: str) -> str:
-    """Without spacing, so that a number or an address is found however it is typed."""
+    """Make a mention's tag, without spacing, so that a number or an address is found however it is typed."""
     return tag("mention", "".join(words(value))[:300])
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pdf_assets.analysis.words import words
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
+from pdf_assets.engines.analysis.words import words
 
 MAX_CHARACTERS, _MAX_DEPTH = 10_000, 30
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -48,7 +48,7 @@ Node = Phrase | And | Or | Not
 
 
 class QueryError(UsageError):
-    """`position` is the offset in the query at which it goes wrong."""
+    """A malformed query. `position` is the offset in the query at which it goes wrong."""
 
     def __init__(self, problem: str, query: str, position: int) -> None:
         before, after = (re.sub(r"\s", " ", part) for part in (query[:position][-60:], query[position:][:60]))
@@ -69,7 +69,7 @@ def parse(query: str) -> Node:
 
 
 def phrase(text: str, *, is_quoted: bool = False) -> Node | None:
-    """Also spelt without its hyphens, since one at the end of a line is taken for a broken word's."""
+    """Make a phrase, also spelt without its hyphens, since one at a line's end is dropped."""
     spellings = {_words(typed): typed for typed in (text, re.sub(r"(?<=[^\W\d])-(?=[^\W\d])", "", text))}
     phrases: list[Node] = [Phrase(folded, typed, is_quoted) for folded, typed in spellings.items()]
     return any_of(phrases) if all(spellings) else None
@@ -80,7 +80,7 @@ def any_of(parts: list[Node]) -> Node:
 
 
 def wanted_phrases(node: Node, is_wanted: bool = True) -> Iterator[Phrase]:
-    """Those whose presence counts for a page, not against it."""
+    """Yield the phrases whose presence counts for a page, not against it."""
     if isinstance(node, Phrase):
         yield from [node] if is_wanted else []
     elif isinstance(node, Not):
@@ -100,7 +100,10 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 class _Parser:
-    """`not` binds closest, then `and`, then `or`. Parts that stand side by side must all hold."""
+    """Parses a query.
+
+    `not` binds closest, then `and`, then `or`. Parts that stand side by side must all hold.
+    """
 
     def __init__(self, query: str) -> None:
         self._query = query

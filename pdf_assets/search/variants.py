@@ -53,5 +53,5 @@ class Variants:
 
 
 def _has_a_sound(word: str) -> bool:
-    """Soundex knows only English letters."""
+    """Say whether Soundex applies, which knows only English letters."""
     return word.isascii() and word.isalpha()

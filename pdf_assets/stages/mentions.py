@@ -1,59 +1,84 @@
 """The mentions asset."""
 
-import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Self
 
-from pdf_assets.analysis.mentions.addresses import find_addresses
-from pdf_assets.analysis.mentions.glossary import Glossary, load_glossary
-from pdf_assets.analysis.mentions.language import language_of
-from pdf_assets.analysis.mentions.model import Mention
-from pdf_assets.analysis.mentions.numbers import find_ibans, find_phones
-from pdf_assets.settings import Settings
-from pdf_assets.stages.base import DocumentStage
-from pdf_assets.stages.best_text import PageText, best_text
-from pdf_assets.stages.ocr import Ocr
-from pdf_assets.stages.text import Text
-from pdf_assets.store.page_files import PageLines
-from pdf_assets.store.records import Facts, StageResult
+from pydantic import BaseModel, Field, computed_field
+
+from pdf_assets.engines.analysis.mentions.addresses import find_addresses
+from pdf_assets.engines.analysis.mentions.glossary import load_glossary
+from pdf_assets.engines.analysis.mentions.language import language_of
+from pdf_assets.engines.analysis.mentions.model import Kind, Mention
+from pdf_assets.engines.analysis.mentions.numbers import find_ibans, find_phones
+from pdf_assets.sdk.columns import Int32
+from pdf_assets.sdk.decorator import stage
+from pdf_assets.sdk.document import Document, DocumentPage
+from pdf_assets.store.records import Facts
 
 
-class Mentions(DocumentStage):
-    """Each page's language, and its links, e-mail addresses, phone numbers, IBANs and glossary terms."""
+class MentionSettings(BaseModel):
+    phone_region: str
+    glossary: Path | None = Field(exclude=True)  # The result depends on its content, not on where it lies.
 
-    name = "mentions"
-    version = "1"
-    needs = (Text, Ocr)
-    can_do_without = (Ocr,)
-    output = PageLines("mentions.jsonl")
+    @computed_field
+    def glossary_digest(self) -> str | None:
+        return load_glossary(self.glossary).digest if self.glossary else None
+
+
+class MentionRow(BaseModel):
+    page: Int32 = 0
+    kind: Kind
+    value: str
+    wording: str | None
+    start_offset: Int32 | None
+    end_offset: Int32 | None
+    note: str | None
 
     @classmethod
-    def inputs(cls, settings: Settings) -> Sequence[object]:
-        return [settings.phone_region, settings.glossary and load_glossary(settings.glossary).digest]
+    def of(cls, mention: Mention, page: DocumentPage) -> Self:
+        kind, value, start, end, note = mention
+        wording = None if start is None else page.text[start:end]
+        return cls(
+            page=page.number,
+            kind=kind,
+            value=value,
+            wording=wording,
+            start_offset=start,
+            end_offset=end,
+            note=note,
+        )
 
-    def run(self) -> StageResult:
-        glossary = load_glossary(path) if (path := self.job.settings.glossary) else None
-        kinds: Counter[str] = Counter()
-        languages: Counter[str] = Counter()
-        with self.writing(self.output.name) as file, self.output.writer(file) as add:
-            for page in best_text(self.job.document, self.job.results):
-                self.job.tick()
-                language, mentions = language_of(page.text), self._find(page, glossary)
-                rows = [mention.row(page.text) for mention in mentions]
-                add(
-                    page.page,
-                    json.dumps({"page": page.page, "language": language, "mentions": rows}).encode(),
-                )
-                kinds.update(f"{mention.kind}s" for mention in mentions)
-                languages.update(filter(None, [language]))
-        facts: Facts = {**kinds, "languages": ", ".join(code for code, _ in languages.most_common(5))}
-        return StageResult(status="ok", digest="", files=(self.output.name,), facts=facts)
 
-    def _find(self, page: PageText, glossary: Glossary | None) -> list[Mention]:
-        found = [*find_addresses(page.text, page.links), *find_ibans(page.text)]
-        # The digits of a link or an IBAN are no phone number.
-        taken = [range(mention.start or 0, mention.end or 0) for mention in found]
-        phones = find_phones(page.text, self.job.settings.phone_region)
-        found += [phone for phone in phones if not any(phone.start in span for span in taken)]
-        found += glossary.find(page.text) if glossary else ()
-        return sorted(found, key=lambda mention: (mention.start is None, mention.start or 0))
+class PageMentions(BaseModel):
+    page: int
+    language: str | None
+    mentions: list[MentionRow]
+
+
+def _each_mention(row: PageMentions) -> Iterator[MentionRow]:
+    """Yield a page's mentions. Older stores have the page's number only on the outer row."""
+    return (mention.model_copy(update={"page": row.page}) for mention in row.mentions)
+
+
+@stage(version="1", split=_each_mention)
+def mentions(document: Document, settings: MentionSettings) -> Generator[PageMentions, None, Facts]:
+    """Each page's language, and its links, e-mail addresses, phone numbers, IBANs and glossary terms."""
+    kinds, languages = Counter[str](), Counter[str]()
+    for page in document.pages():
+        language, rows = language_of(page.text), [MentionRow.of(m, page) for m in _find(page, settings)]
+        yield PageMentions(page=page.number, language=language, mentions=rows)
+        kinds.update(f"{row.kind}s" for row in rows)
+        languages.update(filter(None, [language]))
+    return {**kinds, "languages": ", ".join(code for code, _ in languages.most_common(5))}
+
+
+def _find(page: DocumentPage, settings: MentionSettings) -> list[Mention]:
+    found = [*find_addresses(page.text, page.links), *find_ibans(page.text)]
+    # The digits of a link or an IBAN are no phone number.
+    taken = [range(mention.start or 0, mention.end or 0) for mention in found]
+    phones = find_phones(page.text, settings.phone_region)
+    found += [phone for phone in phones if not any(phone.start in span for span in taken)]
+    found += load_glossary(settings.glossary).find(page.text) if settings.glossary else ()
+    return sorted(found, key=lambda mention: (mention.start is None, mention.start or 0))

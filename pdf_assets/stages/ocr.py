@@ -1,27 +1,39 @@
 """The ocr asset."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from pdf_assets.ocr.need import ocr_reason
-from pdf_assets.ocr.reading import METHOD_VERSION
-from pdf_assets.ocr.recognise import recognise
-from pdf_assets.pdf.pdfium import PdfPage
-from pdf_assets.pdf.text import layer_text
-from pdf_assets.stages.base import PageStage, Product
+from pdf_assets.core.errors import UsageError
+from pdf_assets.core.settings import Settings
+from pdf_assets.engines.ocr.languages import data_digest, find_tessdata
+from pdf_assets.engines.ocr.need import ocr_reason
+from pdf_assets.engines.ocr.reading import METHOD_VERSION
+from pdf_assets.engines.ocr.recognise import recognise
+from pdf_assets.engines.pdf.pdfium import PdfPage
+from pdf_assets.engines.pdf.text import layer_text
+from pdf_assets.sdk.base import PageOutput, PageStage
+from pdf_assets.sdk.outputs import OCR, READINGS, TextLayer
 from pdf_assets.stages.raw_pdf import RawPdf
-from pdf_assets.stages.text import Text, TextLayer, text_facts
-from pdf_assets.store.page_files import PageLines
+from pdf_assets.stages.text import Text, text_facts
 
 
 class Ocr(PageStage):
     """The words on each page that needs OCR, with their boxes, confidence and engine."""
 
-    name = "ocr"
+    name = OCR
     version = f"{METHOD_VERSION}.2"
-    needs = (RawPdf, Text)
+    needs = (RawPdf.name, Text.name)
     reads = ("ocr_mode", "ocr_preset", "ocr_languages", "max_pixels")
-    output = PageLines("ocr.jsonl")
+    output = READINGS
     is_slow = True
+
+    @classmethod
+    def data_version(cls, settings: Settings) -> str | None:
+        with suppress(UsageError):
+            return data_digest(
+                find_tessdata(settings.ocr_languages, settings.tessdata), settings.ocr_languages
+            )
+        return None
 
     def pages(self, page_count: int) -> Sequence[int]:
         mode = self.job.settings.ocr_mode
@@ -32,7 +44,7 @@ class Ocr(PageStage):
         layers = map(TextLayer.model_validate_json, Text.output.lines(self.job.document, self.job.results))
         return [layer.page for layer in layers if layer.ocr_reason]
 
-    def process(self, page: PdfPage) -> Product:
+    def process(self, page: PdfPage) -> PageOutput:
         settings = self.job.settings
         reason = "forced" if settings.ocr_mode == "force" else ocr_reason(page, layer_text(page)) or "forced"
         recognised = recognise(page, reason, settings, self.job.document.ocr_cache)
@@ -40,4 +52,4 @@ class Ocr(PageStage):
             "pages_read": 1,
             "pages_with_words": int(bool(recognised.lines)),
         }
-        return Product(recognised.model_dump_json(exclude_defaults=True).encode(), facts)
+        return PageOutput(recognised.model_dump_json(exclude_defaults=True).encode(), facts)

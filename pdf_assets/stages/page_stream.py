@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from pdf_assets.pagestream import Page, StreamWriter
-from pdf_assets.stages.base import DocumentStage
-from pdf_assets.stages.best_text import best_text
+from pdf_assets.sdk.base import DocumentStage
+from pdf_assets.sdk.best_text import best_text
+from pdf_assets.sdk.outputs import page_count
 from pdf_assets.stages.ocr import Ocr
-from pdf_assets.stages.raw_pdf import RawPdf, page_count
+from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.stages.split_pages import SplitPages
 from pdf_assets.stages.text import Text
 from pdf_assets.stages.thumbnails import Thumbnails
@@ -30,7 +31,7 @@ class PageStreamStage(DocumentStage):
 
     name = "page_stream"
     version = "1"
-    needs = (SplitPages, Thumbnails, Text, Ocr)
+    needs = (SplitPages.name, Thumbnails.name, Text.name, Ocr.name)
     can_do_without = needs
 
     def run(self) -> StageResult:
@@ -45,7 +46,7 @@ class PageStreamStage(DocumentStage):
             writer.footer(error)
             size_bytes = file.tell()
         facts: Facts = {"size_bytes": size_bytes, "footer": error or "no error"}
-        return StageResult(status="ok", digest="", files=(name,), facts=facts)
+        return StageResult(status="ok", files=(name,), facts=facts)
 
     def _pages(self) -> Iterator[Page]:
         document, results = self.job.document, self.job.results
@@ -62,5 +63,5 @@ class PageStreamStage(DocumentStage):
             return f"Failed to open PDF: {_OPEN_FAILURES.get(opened.trouble or '', opened.error)}"
         if not page_count(self.job.results):
             return "There are no pages"
-        errors = (self.job.results[stage.name].error for stage in (RawPdf, *self.needs))
+        errors = (self.job.results[stage].error for stage in (RawPdf.name, *self.needs))
         return next((f"Failed to read PDF page: {error}" for error in errors if error), "")

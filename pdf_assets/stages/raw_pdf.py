@@ -4,14 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from pdf_assets.errors import DocumentError
-from pdf_assets.pdf.pdfium import Pdf, PdfError
-from pdf_assets.pdf.repair import Examination, examine, refuse_too_many
-from pdf_assets.services.clamav import scan
-from pdf_assets.stages.base import DocumentStage
-from pdf_assets.store.document import Document
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.engines.pdf.pdfium import Pdf, PdfError
+from pdf_assets.engines.pdf.repair import Examination, examine, refuse_too_many
+from pdf_assets.engines.services.clamav import scan
+from pdf_assets.sdk.base import DocumentStage
+from pdf_assets.sdk.outputs import RAW_PDF
 from pdf_assets.store.message import MESSAGE_FILE
-from pdf_assets.store.records import Facts, Results, StageResult, checksum
+from pdf_assets.store.records import Facts, StageResult, checksum
 
 _COPY = "raw.pdf"
 
@@ -21,7 +21,7 @@ class RawPdf(DocumentStage):
     repaired copy. The files inside a container become documents of their own, and it has no pages itself.
     """
 
-    name = "raw_pdf"
+    name = RAW_PDF
     version = "2"
     reads = ("clamav",)
 
@@ -47,17 +47,19 @@ class RawPdf(DocumentStage):
         }
         error = found.loss and DocumentError(f"It is damaged. {found.loss}", "damaged")
         if found.has_attachments:
-            from pdf_assets.stages.opening import take_attachments
+            from pdf_assets.engines.convert.conversion import take_attachments
 
-            facts["members"], trouble = take_attachments(self.job, document.local(file))
+            facts["members"], trouble = take_attachments(
+                document, self.job.settings, self.job.tick, document.local(file)
+            )
             error = error or trouble
         missing = dict.fromkeys(found.incomplete_pages, "Part of this page is missing from the file.")
         return self._result([file], facts, error or None).model_copy(update={"page_errors": missing})
 
     def _convert(self) -> StageResult:
-        from pdf_assets.stages.opening import converted
+        from pdf_assets.engines.convert.conversion import converted
 
-        with converted(self.job) as (task, error):
+        with converted(self.job.document, self.job.settings, self.job.tick) as (task, error):
             files: list[str] = []
             facts: Facts = {"pages": 0}
             if task.pdf.exists():
@@ -120,20 +122,3 @@ def _facts(path: Path) -> Facts:
             return {"pages": pdf.page_count, "properties": dict(pdf.properties())}
     except PdfError as error:
         raise DocumentError(f"It is damaged beyond repair ({error}).", "damaged") from None
-
-
-def page_count(results: Results) -> int:
-    """0 for a document that has not been opened, or only holds others."""
-    count = results[RawPdf.name].facts.get("pages") if RawPdf.name in results else None
-    return count if isinstance(count, int) else 0
-
-
-def may_have_members(results: Results) -> bool:
-    """One that failed may have given up some before it did."""
-    return RawPdf.name in results and bool(
-        results[RawPdf.name].facts.get("members") or results[RawPdf.name].error
-    )
-
-
-def pdf_path(document: Document, results: Results) -> Path:
-    return document.local(results[RawPdf.name].files[0])

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from pdf_assets.errors import DocumentError
-from pdf_assets.ocr.recognise import Recognised
-from pdf_assets.stages.base import DocumentStage
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.engines.ocr.recognise import Recognised
+from pdf_assets.sdk.base import DocumentStage
+from pdf_assets.sdk.outputs import pdf_path
 from pdf_assets.stages.ocr import Ocr
-from pdf_assets.stages.raw_pdf import RawPdf, pdf_path
+from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.store.records import Facts, StageResult
 
 _FILE = "searchable.pdf"
@@ -17,7 +18,7 @@ class SearchablePdf(DocumentStage):
 
     name = "searchable_pdf"
     version = "1"
-    needs = (RawPdf, Ocr)
+    needs = (RawPdf.name, Ocr.name)
     reads = ("searchable_pdfa", "searchable_optimize")
 
     def run(self) -> StageResult:
@@ -27,7 +28,10 @@ class SearchablePdf(DocumentStage):
             document.remove(_FILE)
             return StageResult(status="ok", facts={"pages_with_words": 0})
 
-        from pdf_assets.searchable.build import is_signed, write_searchable  # OCRmyPDF is slow to load.
+        from pdf_assets.engines.searchable.build import (  # OCRmyPDF is slow to load.
+            is_signed,
+            write_searchable,
+        )
 
         source = pdf_path(document, self.job.results)
         if is_signed(source):
@@ -43,7 +47,7 @@ class SearchablePdf(DocumentStage):
             )
             size_bytes = path.stat().st_size
         facts: Facts = {"pages_with_words": pages, "size_bytes": size_bytes}
-        return StageResult(status="ok", digest="", files=(_FILE,), facts=facts)
+        return StageResult(status="ok", files=(_FILE,), facts=facts)
 
     def _readings(self) -> Iterator[Recognised]:
         for line in Ocr.output.lines(self.job.document, self.job.results):

@@ -1,9 +1,10 @@
 """The tei asset."""
 
-from pdf_assets.errors import DocumentError
-from pdf_assets.settings import MEGABYTE
-from pdf_assets.stages.base import DocumentStage
-from pdf_assets.stages.raw_pdf import RawPdf, page_count
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.core.settings import MEGABYTE
+from pdf_assets.sdk.base import DocumentStage
+from pdf_assets.sdk.outputs import page_count
+from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.stages.searchable_pdf import SearchablePdf
 from pdf_assets.store.records import StageResult
 
@@ -15,13 +16,13 @@ class Tei(DocumentStage):
 
     name = "tei"
     version = "1"
-    needs = (RawPdf, SearchablePdf)
-    can_do_without = (SearchablePdf,)
+    needs = (RawPdf.name, SearchablePdf.name)
+    can_do_without = (SearchablePdf.name,)
     switch = "grobid_url"
     calls_service = True
 
     def run(self) -> StageResult:
-        from pdf_assets.services.grobid import full_text  # requests is slow to load.
+        from pdf_assets.engines.services.grobid import full_text  # requests is slow to load.
 
         results, settings = self.job.results, self.job.settings
         if not page_count(results):
@@ -36,4 +37,4 @@ class Tei(DocumentStage):
             return StageResult(status="ok", facts={"size_bytes": 0})
         with self.writing(_FILE) as file:
             file.write(tei)
-        return StageResult(status="ok", digest="", files=(_FILE,), facts={"size_bytes": len(tei)})
+        return StageResult(status="ok", files=(_FILE,), facts={"size_bytes": len(tei)})

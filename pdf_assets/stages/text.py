@@ -1,36 +1,26 @@
 """The text asset."""
 
-from pydantic import BaseModel
-
-from pdf_assets.analysis.tidy import tidy
-from pdf_assets.ocr.need import Reason, ocr_reason
-from pdf_assets.pdf.pdfium import PdfPage
-from pdf_assets.pdf.text import has_ocr_marker, layer_text, link_targets, typed_text
-from pdf_assets.stages.base import PageStage, Product
+from pdf_assets.engines.analysis.tidy import tidy
+from pdf_assets.engines.ocr.need import ocr_reason
+from pdf_assets.engines.pdf.pdfium import PdfPage
+from pdf_assets.engines.pdf.text import has_ocr_marker, layer_text, link_targets, typed_text
+from pdf_assets.sdk.base import PageOutput, PageStage
+from pdf_assets.sdk.outputs import TEXT, TEXT_LAYERS, TextLayer
 from pdf_assets.stages.raw_pdf import RawPdf
-from pdf_assets.store.page_files import PageLines
 from pdf_assets.store.records import Facts
 
 _PREVIEW_CHARACTERS = 300
 
 
-class TextLayer(BaseModel):
-    page: int
-    text: str
-    has_ocr_marker: bool = False
-    ocr_reason: Reason | None = None
-    links: list[str] = []  # The targets of its link annotations.
-
-
 class Text(PageStage):
     """Each page's text layer and form values, and whether and why the page needs OCR."""
 
-    name = "text"
+    name = TEXT
     version = "2"
-    needs = (RawPdf,)
-    output = PageLines("text.jsonl")
+    needs = (RawPdf.name,)
+    output = TEXT_LAYERS
 
-    def process(self, page: PdfPage) -> Product:
+    def process(self, page: PdfPage) -> PageOutput:
         text = layer_text(page)
         layer = TextLayer(
             page=page.number,
@@ -40,7 +30,7 @@ class Text(PageStage):
             links=link_targets(page),
         )
         facts = text_facts(layer.text) | {"pages_needing_ocr": int(bool(layer.ocr_reason))}
-        return Product(layer.model_dump_json(exclude_defaults=True).encode(), facts)
+        return PageOutput(layer.model_dump_json(exclude_defaults=True).encode(), facts)
 
 
 def text_facts(text: str) -> Facts:

@@ -3,29 +3,29 @@
 import base64
 import io
 
-from pdf_assets.pdf.pdfium import PdfPage
-from pdf_assets.pdf.render import Bitmap, render_thumbnail
-from pdf_assets.stages.base import PageStage, Product
+from pdf_assets.engines.pdf.pdfium import PdfPage
+from pdf_assets.engines.pdf.render import Bitmap, render_thumbnail
+from pdf_assets.sdk.base import PageOutput, PageStage
+from pdf_assets.sdk.outputs import PAGE_PICTURES, THUMBNAILS
 from pdf_assets.stages.raw_pdf import RawPdf
-from pdf_assets.store.page_files import PageArchive
 from pdf_assets.store.records import Facts
 
 
 class Thumbnails(PageStage):
     """One PNG a page, 700 px on the long side, with annotations and form values as a viewer shows them."""
 
-    name = "thumbnails"
+    name = THUMBNAILS
     version = "1"
-    needs = (RawPdf,)
-    output = PageArchive("thumbnails.zip", ".png")
+    needs = (RawPdf.name,)
+    output = PAGE_PICTURES
 
-    def process(self, page: PdfPage) -> Product:
+    def process(self, page: PdfPage) -> PageOutput:
         bitmap = render_thumbnail(page).without_needless_colour()
         png = bitmap.png()
         facts: Facts = {"size_bytes": len(png)}
         if page.number == 1:
             facts["page_1"] = _miniature(bitmap)
-        return Product(png, facts)
+        return PageOutput(png, facts)
 
 
 def _miniature(bitmap: Bitmap) -> str:

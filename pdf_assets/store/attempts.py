@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 import xxhash
-from pydantic import RootModel, ValidationError
+from pydantic import BaseModel, RootModel, ValidationError
 
-from pdf_assets.settings import Settings
+from pdf_assets.core.settings import Settings
 from pdf_assets.store.store import Store
 
 T = TypeVar("T")
@@ -27,6 +27,22 @@ _Record = RootModel[dict[str, _Tried]]  # By a digest of the input's key, so tha
 def wait_seconds(settings: Settings, tries: int) -> float:
     """The wait before the next run, when this many have changed nothing."""
     return float(min(settings.sensor_seconds * 2 ** min(tries, 12), _MAX_WAIT_SECONDS)) if tries > 0 else 0
+
+
+class RunBackoff(BaseModel):
+    """Spaces out the runs that are asked for the same work, as when each dies before it takes any."""
+
+    waiting: str = ""  # A digest of the work for which the last run was asked.
+    tries: int = 0
+    asked_at: float = 0
+
+    def ask(self, settings: Settings, work: object) -> float:
+        """Return the seconds until a run may start for this work. If that is 0, count the run."""
+        tries = self.tries if (digest := _digest(work)) == self.waiting else 0
+        if (left := self.asked_at + wait_seconds(settings, tries) - time.time()) > 0:
+            return left
+        self.waiting, self.tries, self.asked_at = digest, tries + 1, time.time()
+        return 0
 
 
 class Attempts:

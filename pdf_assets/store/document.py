@@ -9,12 +9,12 @@ from typing import IO
 
 from pydantic import ValidationError
 
-from pdf_assets.errors import CorruptFileError, DocumentError
-from pdf_assets.store.cache import Cache
+from pdf_assets.core.errors import CorruptFileError, DocumentError
 from pdf_assets.store.files import Files
 from pdf_assets.store.folder import Folder
 from pdf_assets.store.identity import Identity
 from pdf_assets.store.locks import Locks
+from pdf_assets.store.ocr_cache import OcrCache
 from pdf_assets.store.records import Flags, Original, Results, Source, StageResult, checksum
 
 ORIGINAL_RECORD = "original.json"
@@ -22,7 +22,7 @@ FLAGS_RECORD = "flags.json"
 RESULT_SUFFIX = ".result.json"
 
 
-class Document(Folder):
+class DocumentFolder(Folder):
     """The original, its sources, and for each stage a result record and the files it lists."""
 
     def __init__(self, files: Files, locks: Locks, content_hash: str) -> None:
@@ -32,7 +32,7 @@ class Document(Folder):
 
     @property
     def is_archived(self) -> bool:
-        """False too if the record of its original is corrupt."""
+        """Whether it has a readable record of its original."""
         return self._has_record(self.names())
 
     @property
@@ -69,7 +69,9 @@ class Document(Folder):
             raise CorruptFileError(self.location(ORIGINAL_RECORD)) from None
 
     def name_for_all(self, sources: Sequence[Source]) -> str:
-        """The name that it first came with, unless that would tell of one owner's source to someone else."""
+        """Give the name that it first came with, unless that would tell of one owner's source to someone
+        else.
+        """
         if len({(source.owner, source.submission) for source in sources}) < 2 and (
             any(source.name == self.original.name for source in sources)
             or None not in self.source_records().values()
@@ -78,11 +80,11 @@ class Document(Folder):
         return next((source.name for source in sources if not source.owner), self.content_hash)
 
     @property
-    def ocr_cache(self) -> Cache:
-        return Cache(self._files, self.content_hash)
+    def ocr_cache(self) -> OcrCache:
+        return OcrCache(self._files, self.content_hash)
 
     def results(self) -> Results:
-        """By stage. A result whose record is unreadable, or whose files are gone, counts as missing."""
+        """Read the results. One whose record is unreadable, or whose files are gone, counts as missing."""
         names, results = self.names(), Results()
         if FLAGS_RECORD in names:
             results.flags = self._flags(names[FLAGS_RECORD])
@@ -90,7 +92,8 @@ class Document(Folder):
             if name.endswith(RESULT_SUFFIX):
                 with suppress(FileNotFoundError, ValidationError):
                     result = StageResult.model_validate_json(self.read(name, version))
-                    if all(file in names for file in result.files):
+                    is_over = result.ends_when_public and not all(source.owner for source in self.sources())
+                    if all(file in names for file in result.files) and not is_over:
                         results[name.removesuffix(RESULT_SUFFIX)] = result
         return results
 
@@ -125,14 +128,14 @@ class Document(Folder):
         self.remove(stage + RESULT_SUFFIX)
 
     @contextmanager
-    def in_hand(self, check: Callable[[], None] = lambda: None) -> Iterator[None]:
-        """Have the document to oneself. While waiting, `check` may raise to give up."""
+    def locked(self, check: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Lock the document against other runs. While waiting, `check` may raise to give up."""
         lock = self._locks.shared(f"work-{self.content_hash[:3]}", check)
         with lock, self._files.checkout(self._key):
             yield
 
     def local(self, name: str) -> Path:
-        """A path at which to read the file, while the document is in hand."""
+        """Give a path at which to read the file, while the document is locked."""
         return self._files.local(self._in(name))
 
     def report_transfers_to(self, tick: Callable[[], None]) -> None:
@@ -142,7 +145,10 @@ class Document(Folder):
         self._files.flush(self._key)
 
     def erase(self) -> None:
-        """The original's record goes first, so that what an interruption leaves is no document."""
+        """Remove the folder and its cached OCR.
+
+        The original's record goes first, so that what an interruption leaves is no document.
+        """
         self.ocr_cache.clear()
         self.remove(ORIGINAL_RECORD)
         self._files.remove_folder(self._key)

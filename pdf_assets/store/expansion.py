@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import BaseModel, ValidationError
 
-from pdf_assets.store.document import Document
+from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.store import Store
 
 _RECORD = "unpacked"  # Without `.json`, since no row of the catalogue depends on it.
@@ -30,7 +30,7 @@ class _Record(BaseModel):
 class Expansion:
     """One container's account with the outermost input. Workers that unpack its other containers share it."""
 
-    def __init__(self, store: Store, container: Document) -> None:
+    def __init__(self, store: Store, container: DocumentFolder) -> None:
         self._store, self._container = store, container
         self.outermost = _outermost(store, container)
         self.is_nested = self.outermost.content_hash != container.content_hash
@@ -51,13 +51,13 @@ class Expansion:
             self.outermost.save(_RECORD, outer)
 
 
-def _read(document: Document) -> _Record:
+def _read(document: DocumentFolder) -> _Record:
     with suppress(FileNotFoundError, ValidationError):
         return _Record.model_validate_json(document.read(_RECORD))
     return _Record()
 
 
-def _outermost(store: Store, document: Document) -> Document:
+def _outermost(store: Store, document: DocumentFolder) -> DocumentFolder:
     """Follow the shortest way out. A container that was also ingested by itself is its own outermost."""
     seen = {document.content_hash}
     while nearest := min(document.sources(), key=lambda source: source.depth, default=None):

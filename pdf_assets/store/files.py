@@ -10,7 +10,10 @@ from pdf_assets.store.scratch import Scratch
 
 
 class Files(ABC):
-    """Files that appear whole or not at all. Reading one that is not there raises `FileNotFoundError`."""
+    """The interface to a disk or a bucket, whose files appear whole or not at all.
+
+    Reading one that is not there raises `FileNotFoundError`.
+    """
 
     def __init__(self, root: str, scratch: Scratch) -> None:
         self.root = root
@@ -26,7 +29,7 @@ class Files(ABC):
 
     @abstractmethod
     def versions(self, folder: str, suffix: str) -> dict[str, str]:
-        """For each such file, a value that changes when the file does."""
+        """Give each file with this suffix a value that changes when the file does."""
 
     @abstractmethod
     def folders_holding(self, name: str) -> Iterator[str]:
@@ -34,11 +37,11 @@ class Files(ABC):
 
     @abstractmethod
     def read(self, key: str, version: str = "") -> bytes:
-        """Given the version from a listing, the answer may come from memory."""
+        """Read a whole file. Given the version from a listing, the answer may come from memory."""
 
     @abstractmethod
     def open(self, key: str) -> IO[bytes]:
-        """For reading and seeking."""
+        """Open a file for reading and seeking."""
 
     @abstractmethod
     def write(self, key: str, data: bytes) -> None: ...
@@ -49,7 +52,7 @@ class Files(ABC):
 
     @abstractmethod
     def remove(self, key: str) -> None:
-        """It need not exist."""
+        """Remove a file, which need not exist."""
 
     @abstractmethod
     def remove_folder(self, folder: str) -> None: ...
@@ -60,7 +63,7 @@ class Files(ABC):
 
     @abstractmethod
     def checkout(self, folder: str) -> AbstractContextManager[object]:
-        """Within the block, `local` works for the folder's files, in workers too."""
+        """Make `local` work for the folder's files within the block, in workers too."""
 
     @abstractmethod
     def local(self, key: str) -> Path:

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
-import xxhash
 from pydantic import BaseModel, ValidationError
 
 from pdf_assets.store.files import Files
@@ -46,7 +45,7 @@ class Folder:
 
     @contextmanager
     def writing(self, name: str) -> Iterator[IO[bytes]]:
-        """The file appears only if the block ends well."""
+        """Yield a file to write, which appears only if the block ends well."""
         with self.temporary() as draft:
             with draft.open("wb", buffering=BUFFER_BYTES) as file:
                 yield file
@@ -62,7 +61,7 @@ class Folder:
         self._files.remove(self._in(name))
 
     def source_records(self) -> dict[str, Source | None]:
-        """By file name. None stands for a record that cannot be read."""
+        """Read the source records, by file name. None stands for a record that cannot be read."""
         records: dict[str, Source | None] = {}
         for name, version in self.names().items():
             if name.endswith(SOURCE_SUFFIX):
@@ -91,10 +90,9 @@ class Folder:
     def remove_source(self, source: Source) -> None:
         self.remove(source.id + SOURCE_SUFFIX)
 
-    def revision(self) -> str:
-        """A short value that changes whenever a record here does, found without reading any."""
-        versions = sorted(self._files.versions(self._key, ".json").items())
-        return xxhash.xxh3_64_hexdigest(repr(versions).encode())
+    def record_versions(self) -> dict[str, str]:
+        """Give each record's name with a value that changes when it does, without reading any."""
+        return self._files.versions(self._key, ".json")
 
     def _in(self, name: str) -> str:
         return f"{self._key}/{name}"

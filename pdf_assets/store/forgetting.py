@@ -76,7 +76,7 @@ def _erase(store: Store, content_hash: str) -> None:
     for member in map(store.document, inside(store, document)):
         if member.is_archived and not member.source_records() and member.content_hash != content_hash:
             _erase(store, member.content_hash)
-    with document.in_hand(), store.archiving(content_hash):
+    with document.locked(), store.archiving(content_hash):
         for source in document.sources():
             store.ignore(source)
         document.erase()

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import puremagic
 
-from pdf_assets.errors import DocumentError
-from pdf_assets.settings import MEGABYTE
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.core.settings import MEGABYTE
 from pdf_assets.store.records import content_hashes
 
 _HEAD_BYTES = 8192
@@ -25,7 +25,10 @@ class Identity(NamedTuple):
 
 
 def identify(path: Path, max_file_mb: float) -> Identity:
-    """Raises `OSError` if the file cannot be read, and `DocumentError` if it should not be."""
+    """Hash a file and tell its type.
+
+    Raises `OSError` if the file cannot be read, and `DocumentError` if it should not be.
+    """
     found = path.stat()
     if stat.S_ISDIR(found.st_mode):
         os.listdir(path)  # Raises the reason why it was not walked.

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
-from pdf_assets.settings import Settings
+from pdf_assets.core.settings import Settings
 from pdf_assets.store.processes import is_gone, this_process
 
 _POLL_SECONDS = 0.02
@@ -21,7 +21,7 @@ class Locks:
 
     @contextmanager
     def local(self, name: str, check: Check = lambda: None) -> Iterator[None]:
-        """On this machine."""
+        """Hold a lock on this machine."""
         if not self._folder.is_dir():
             self._folder.mkdir(parents=True, exist_ok=True)
         with open(self._folder / name, "ab", buffering=0) as file:
@@ -35,7 +35,10 @@ class Locks:
 
     @contextmanager
     def shared(self, name: str, check: Check = lambda: None) -> Iterator[Check]:
-        """On every machine that has the same `postgres_url`. What is yielded raises if the lock was lost."""
+        """Hold a lock on every machine that has the same `postgres_url`.
+
+        What is yielded raises if the lock was lost.
+        """
         if self._postgres_url:
             from pdf_assets.store.postgres import advisory_lock  # SQLAlchemy is slow to load.
         everywhere = (
@@ -46,7 +49,7 @@ class Locks:
         with self.local(name, check), everywhere as confirm:
             yield confirm
 
-    def sign_in(self) -> str:
+    def register_process(self) -> str:
         """A name for this process, by which `is_dead` can tell whether it has ended."""
         if not self._postgres_url:
             return this_process()

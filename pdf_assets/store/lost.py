@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError
 
-from pdf_assets.store.document import ORIGINAL_RECORD, Document
+from pdf_assets.store.document import ORIGINAL_RECORD, DocumentFolder
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
@@ -30,7 +30,7 @@ def read_loss(store: Store, content_hash: str) -> Loss:
     return Loss(name=content_hash)
 
 
-def recover(store: Store, document: Document) -> None:
+def recover(store: Store, document: DocumentFolder) -> None:
     """End the loss of a document that was ingested again, and give it back its other sources."""
     held = {source.id for source in document.source_records().values() if source}
     for source in read_loss(store, document.content_hash).sources:

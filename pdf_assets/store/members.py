@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError
 
-from pdf_assets.store.document import Document
+from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.folder import Folder
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
@@ -17,7 +17,7 @@ Tags = set[tuple[str | bool | None, ...]]
 
 
 class Member(BaseModel, frozen=True):
-    """Without a content hash it was refused, and `source.error` says why."""
+    """A file found in a container. Without a content hash it was refused, and `source.error` says why."""
 
     source: Source
     content_hash: str | None = None
@@ -27,19 +27,19 @@ class MemberList(BaseModel):
     members: list[Member] = []
 
 
-def members_of(document: Document) -> list[Member]:
+def members_of(document: DocumentFolder) -> list[Member]:
     with suppress(FileNotFoundError, ValidationError):
         return MemberList.model_validate_json(document.read(MEMBERS_RECORD)).members
     return []
 
 
-def inside(store: Store, document: Document) -> list[str]:
+def inside(store: Store, document: DocumentFolder) -> list[str]:
     hashes = dict.fromkeys(member.content_hash for member in members_of(document))
     return [key for key in hashes if key and store.document(key).is_archived]
 
 
 def with_members(store: Store, content_hashes: Iterable[str]) -> list[str]:
-    """These documents and then, level by level, all that they hold."""
+    """List these documents and then, level by level, all that they hold."""
     family = list(dict.fromkeys(content_hashes))
     known = set(family)
     for content_hash in family:
@@ -49,16 +49,19 @@ def with_members(store: Store, content_hashes: Iterable[str]) -> list[str]:
     return family
 
 
-def tags_of(container: Document) -> Tags:
+def tags_of(container: DocumentFolder) -> Tags:
     sources = container.sources()
     is_current = any(source.is_current for source in sources)
     return {(source.collection, source.owner, source.submission, is_current) for source in sources}
 
 
+def inherit(source: Source, tags: Tags) -> list[Source]:
+    """Copy a member's source for each way in which its container is tagged."""
+    return [source.model_copy(update=dict(zip(_INHERITED, values, strict=True))) for values in tags]
+
+
 def link(store: Store, member: Member, tags: Tags) -> None:
-    """Give the member a source for each way in which its container is tagged."""
-    for values in tags:
-        source = member.source.model_copy(update=dict(zip(_INHERITED, values, strict=True)))
+    for source in inherit(member.source, tags):
         _folder(store, member).add_source(source)
 
 
@@ -73,7 +76,7 @@ def unlink(store: Store, members: Iterable[Member]) -> None:
                 folder.remove_source(source)
 
 
-def pass_on(store: Store, container: Document) -> None:
+def pass_on(store: Store, container: DocumentFolder) -> None:
     """Bring all that it holds up to date with the container's sources."""
     done: dict[str, Tags] = {}
     waiting = [container]

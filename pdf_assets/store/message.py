@@ -18,7 +18,10 @@ class Address(NamedTuple):
 
 
 class Message(BaseModel):
-    """`people` is by header, in lower case: from, sender, to, cc and bcc. Ids have no angle brackets."""
+    """An e-mail's headers and body.
+
+    `people` is by header, in lower case: from, sender, to, cc and bcc. Ids have no angle brackets.
+    """
 
     people: dict[str, list[Address]] = {}
     subject: str = ""

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO
 
-from pdf_assets.errors import CorruptFileError
-from pdf_assets.store.document import Document
+from pdf_assets.core.errors import CorruptFileError
+from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.records import Results, StageResult
 
 AddPage = Callable[[int, bytes], None]
@@ -27,7 +27,7 @@ class PageArchive:
             yield lambda number, data: _add(archive, self._member(number), data)
 
     @contextmanager
-    def reader(self, document: Document, result: StageResult) -> Iterator[Callable[[int], bytes]]:
+    def reader(self, document: DocumentFolder, result: StageResult) -> Iterator[Callable[[int], bytes]]:
         """Yield a function from a page's number to its bytes, which are empty where the stage failed."""
         if not result.has_output:
             yield lambda _: b""
@@ -53,7 +53,7 @@ class PageSets:
     name: str
 
     def pack(self, members: dict[str, bytes]) -> bytes:
-        """One page's members, by the part of their names after the number, as `writer` takes them."""
+        """Pack one page's members, by the part of their names after the number, as `writer` takes them."""
         return marshal.dumps(members, 2)  # Later versions can spell equal values differently.
 
     @contextmanager
@@ -66,7 +66,7 @@ class PageSets:
 
             yield add
 
-    def members(self, document: Document) -> Iterator[tuple[int, str, bytes]]:
+    def members(self, document: DocumentFolder) -> Iterator[tuple[int, str, bytes]]:
         with _open_zip(document, self.name) as archive:
             for member in archive.namelist():
                 number, _, name = member.partition(".")
@@ -74,7 +74,7 @@ class PageSets:
 
 
 @contextmanager
-def _open_zip(document: Document, name: str) -> Iterator[zipfile.ZipFile]:
+def _open_zip(document: DocumentFolder, name: str) -> Iterator[zipfile.ZipFile]:
     try:
         with document.open(name) as file, zipfile.ZipFile(file) as archive:
             yield archive
@@ -98,8 +98,12 @@ class PageLines:
     def writer(self, file: IO[bytes]) -> Iterator[AddPage]:
         yield lambda _, line: file.writelines((line, b"\n"))
 
-    def lines(self, document: Document, results: Results) -> Iterator[bytes]:
-        """None if no result lists the file."""
+    def lines(self, document: DocumentFolder, results: Results) -> Iterator[bytes]:
+        """Yield the lines, of which there are none if no result lists the file."""
         if any(self.name in result.files for result in results.values()):
             with document.open_checked(self.name, results) as file:
                 yield from file
+
+
+def rows_file(stage: str) -> PageLines:
+    return PageLines(f"{stage}.jsonl")

@@ -9,7 +9,7 @@ from functools import cache
 import sqlalchemy as sql
 import xxhash
 
-from pdf_assets.errors import OutageError, RunError
+from pdf_assets.core.errors import OutageError, RunError
 
 _POLL_SECONDS = 0.05
 # With these, both ends notice within a minute that the other machine has lost its power.
@@ -70,7 +70,7 @@ def _connect(url: str) -> sql.Connection:
 
 @cache
 def _engine(url: str, _pid: int) -> sql.Engine:
-    """One a process, since a forked one must not use its parent's connections."""
+    """Make an engine for each process, since a forked one must not use its parent's connections."""
     try:
         return sql.create_engine(
             sql.make_url(url).set(drivername="postgresql+psycopg2"),

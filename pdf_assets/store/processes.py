@@ -13,7 +13,7 @@ def this_process() -> str:
 
 
 def is_gone(process: str) -> bool:
-    """False for one of another machine."""
+    """Say whether a named process has ended, which for one of another machine is never known."""
     host, pid, born = process.rsplit(" ", 2)
     if host != socket.gethostname():
         return False
@@ -25,7 +25,10 @@ def is_gone(process: str) -> bool:
 
 
 def is_alive(pid: int) -> bool:
-    """A process that was killed stays listed until its parent asks after it, and some parents never do."""
+    """Say whether a process runs.
+
+    A process that was killed stays listed until its parent asks after it, and some parents never do.
+    """
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:

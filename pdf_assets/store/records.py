@@ -9,8 +9,10 @@ from typing import IO, Literal
 import xxhash
 from pydantic import BaseModel, Field, JsonValue, RootModel
 
-from pdf_assets import entitlement
-from pdf_assets.errors import Trouble
+from pdf_assets.core import entitlement
+from pdf_assets.core.errors import Trouble
+
+NO_DIGEST = "absent"
 
 Facts = dict[str, JsonValue]
 Flags = RootModel[dict[str, str]]
@@ -56,14 +58,14 @@ class Source(BaseModel, frozen=True):
 
     @property
     def id(self) -> str:
-        """Equal for two records of which the later replaces the earlier."""
+        """A key that is equal for two records of which the later replaces the earlier."""
         parts = self.collection, self.manifest and (self.record_number or self.title or "row"), self.repeat
         owned = repr((self.owner, self.submission)) if self.owner else ""
         return xxhash.xxh3_128_hexdigest((self.uri + (repr(parts) if any(parts) else "") + owned).encode())
 
     @property
     def sighting(self) -> str | None:
-        """Stands for these very bytes at this place, without naming either."""
+        """A digest of the place and its version, which stands for these bytes there without naming either."""
         if self.version is None:
             return None
         return xxhash.xxh3_128_hexdigest(f"{self.uri}\0{self.version}".encode())
@@ -73,7 +75,7 @@ class Source(BaseModel, frozen=True):
         return entitlement.audience(self.owner, self.submission)
 
     def says_more_than(self, other: "Source") -> bool:
-        """Given one of the same `uri` that no manifest listed."""
+        """Say whether this makes `other` redundant, which has the same `uri` and no manifest."""
         if other.owner != self.owner:
             return False
         if other.collection:
@@ -85,18 +87,29 @@ class Source(BaseModel, frozen=True):
         return self.model_copy(update={"error": error, "can_retry": can_retry and not self.local_copy})
 
 
+class Table(BaseModel, frozen=True):
+    """The catalogue table that a stage fills. `columns` has DuckDB's types, without `content_hash`."""
+
+    name: str
+    columns: dict[str, str]
+
+
 class StageResult(BaseModel, frozen=True):
     """How one stage ended for one document."""
 
     status: Literal["ok", "partial", "deferred", "failed"]
     fingerprint: str = ""  # Of the stage's version, settings and inputs.
-    digest: str = "absent"  # Of what it made, for later fingerprints. Empty: its own fingerprint will do.
+    digest: str = NO_DIGEST  # Of what it made, for the fingerprints of the stages that need it.
+    data_version: str | None = None  # Of outside data that it used, such as Tesseract's.
+    table: Table | None = None  # So that the catalogue can be built without the stage's code.
+    ends_when_public: bool = False  # It holds only while every source of the document has an owner.
     attempt: str = ""
     seconds: float = 0
     files: tuple[str, ...] = ()
     checksums: dict[str, str] = {}  # Of the files that the stage wrote.
     facts: Facts = {}
     error: str | None = None
+    traceback: str | None = None  # If the error was an exception that no one had foreseen.
     page_errors: dict[int, str] = {}
     trouble: Trouble | None = None
     is_lasting: bool = True

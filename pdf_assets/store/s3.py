@@ -73,7 +73,7 @@ class S3Files(Files):
             self.remove(f"{folder}/{name}")
 
     def flush(self, folder: str) -> None:
-        """What S3 has accepted is durable already."""
+        """Do nothing, since what S3 has accepted is durable already."""
 
     @contextmanager
     def checkout(self, folder: str) -> Iterator[None]:
@@ -116,7 +116,7 @@ def _get(client: Client, address: S3Address) -> bytes:
 
 @lru_cache(maxsize=20_000)
 def _remembered(client: Client, address: S3Address, version: str) -> bytes:
-    """A run reads each record several times."""
+    """Fetch a record once, since a run reads each several times."""
     return _get(client, address)
 
 

@@ -11,12 +11,12 @@ from botocore import exceptions
 from botocore.config import Config
 from s3transfer.exceptions import RetriesExceededError
 
-from pdf_assets.errors import OutageError, RunError
+from pdf_assets.core.errors import OutageError, RunError
 
 Client = Any  # boto3 makes the class at run time.
 
-_PASSING_STATUSES = (408, 412, 429)
-_PASSING_CODES = ("RequestTimeout", "SlowDown")
+_TRANSIENT_STATUSES = (408, 412, 429)
+_TRANSIENT_CODES = ("RequestTimeout", "SlowDown")
 _LOST_CONNECTION = (
     exceptions.ConnectionError,
     exceptions.HTTPClientError,
@@ -32,7 +32,7 @@ class S3Address(NamedTuple):
 
     @classmethod
     def parse(cls, url: str) -> Self:
-        """Not by the rules of URLs: `?`, `#` and `%` are ordinary in a key."""
+        """Parse an address, but not by the rules of URLs: `?`, `#` and `%` are ordinary in a key."""
         bucket, _, key = url.removeprefix("s3://").partition("/")
         return cls(bucket, key)
 
@@ -54,7 +54,7 @@ class ObjectRefusedError(AccessError):
 
 @cache
 def s3_client(endpoint_url: str | None) -> Client:
-    """Credentials and the region come from AWS's usual variables and files."""
+    """Make a client. Credentials and the region come from AWS's usual variables and files."""
     config = Config(
         retries={"mode": "standard", "total_max_attempts": 4},
         connect_timeout=10,
@@ -80,7 +80,7 @@ def s3_errors(address: S3Address) -> Iterator[None]:
         )
         if status == 404 and code != "NoSuchBucket":
             raise FileNotFoundError(errno.ENOENT, "No such key", str(address)) from None
-        if status >= 500 or status in _PASSING_STATUSES or code in _PASSING_CODES:
+        if status >= 500 or status in _TRANSIENT_STATUSES or code in _TRANSIENT_CODES:
             raise OutageError(
                 f"S3 answered {status} ({code}) for {address}. Run again once it is back."
             ) from None

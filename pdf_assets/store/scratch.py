@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from pdf_assets.errors import RunError
-from pdf_assets.settings import MEGABYTE
+from pdf_assets.core.errors import RunError
+from pdf_assets.core.settings import MEGABYTE
 from pdf_assets.store.processes import is_alive
 
 BUFFER_BYTES = 1 << 18
@@ -19,7 +19,7 @@ _ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
 
 
 class Scratch:
-    """Temporary files are named after the process that answers for them.
+    """Makes temporary files, named after the process that must remove them.
 
     They are on the file system of the catalogue and of a store on disk, so a rename is atomic.
     """
@@ -71,7 +71,7 @@ class Scratch:
             yield file
 
     def require_room(self, size_bytes: int = 0) -> None:
-        """Raises `RunError` if writing this much would leave too little of the disk."""
+        """Raise `RunError` if writing this much would leave too little of the disk."""
         free_mb = shutil.disk_usage(self.folder).free / MEGABYTE
         if free_mb - size_bytes / MEGABYTE < self._min_free_mb:
             raise RunError(

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
 
-from pdf_assets.errors import RunError, UsageError
-from pdf_assets.filenames import place_name
-from pdf_assets.settings import Settings
+from pdf_assets.core.errors import RunError, UsageError
+from pdf_assets.core.filenames import place_name
+from pdf_assets.core.settings import Settings
 from pdf_assets.store.disk import DiskFiles
-from pdf_assets.store.document import ORIGINAL_RECORD, Document
+from pdf_assets.store.document import ORIGINAL_RECORD, DocumentFolder
 from pdf_assets.store.files import Files
 from pdf_assets.store.folder import Folder
 from pdf_assets.store.locks import Locks
@@ -27,7 +27,7 @@ _OWN_KEY = re.compile(
 
 
 class Store:
-    """Opening a store writes nothing; `prepare` it before adding to it."""
+    """The store of one home. Opening a store writes nothing; `prepare` it before adding to it."""
 
     def __init__(self, settings: Settings) -> None:
         self.scratch = Scratch(settings.work_path, settings.min_free_mb)
@@ -59,17 +59,17 @@ class Store:
             self._version = FORMAT_VERSION
         return self
 
-    def document(self, content_hash: str) -> Document:
+    def document(self, content_hash: str) -> DocumentFolder:
         if not is_content_hash(content_hash):
             raise UsageError(f"{content_hash!r} is not a content hash (40 lower-case hex digits).")
-        return Document(self._files, self.locks, content_hash)
+        return DocumentFolder(self._files, self.locks, content_hash)
 
     def folder(self, key: str) -> Folder:
-        """For records that belong to no one document."""
+        """Give a folder for records that belong to no one document."""
         return Folder(self._files, key)
 
     def archiving(self, content_hash: str) -> AbstractContextManager[object]:
-        """Held while a document is added or forgotten."""
+        """Lock a document while it is added or forgotten."""
         return self.locks.shared(f"archive-{content_hash[:2]}")
 
     def is_forgotten(self, content_hash: str) -> bool:
@@ -78,7 +78,7 @@ class Store:
             return True
         return False
 
-    def places(self, document: Document) -> list[str]:
+    def places(self, document: DocumentFolder) -> list[str]:
         """Name each input that gave this document."""
 
         def container(source: Source) -> str | None:
@@ -89,7 +89,7 @@ class Store:
         return list(dict.fromkeys(places)) or [document.original.name]
 
     def ignore(self, source: Source) -> None:
-        """Spare sensors the download that would tell them again that this is a forgotten document."""
+        """Note that this source gives a forgotten document, so that sensors do not download it again."""
         if source.sighting:
             self.ignored.write(source.sighting, b"")
 

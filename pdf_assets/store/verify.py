@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from pdf_assets.errors import CorruptFileError
-from pdf_assets.store.document import FLAGS_RECORD, ORIGINAL_RECORD, RESULT_SUFFIX, Document
+from pdf_assets.core.errors import CorruptFileError
+from pdf_assets.store.document import FLAGS_RECORD, ORIGINAL_RECORD, RESULT_SUFFIX, DocumentFolder
 from pdf_assets.store.folder import Folder
 from pdf_assets.store.members import MEMBERS_RECORD, MemberList
 from pdf_assets.store.records import Flags, Original, StageResult, checksum, content_hashes
@@ -23,8 +23,11 @@ def source_faults(folder: Folder) -> Iterator[Fault]:
     return (Fault(name, "corrupt") for name, source in sorted(folder.source_records().items()) if not source)
 
 
-def document_faults(document: Document) -> Iterator[Fault]:
-    """The caller locks the document, or a run could replace a file between two looks."""
+def document_faults(document: DocumentFolder) -> Iterator[Fault]:
+    """Check every file of a document.
+
+    The caller locks the document, or a run could replace a file between two looks.
+    """
     names = document.names()
     yield from _original_faults(document, names)
     yield from source_faults(document)
@@ -36,7 +39,7 @@ def document_faults(document: Document) -> Iterator[Fault]:
         yield from _file_faults(document, result) if result else [Fault(name, "corrupt")]
 
 
-def fail_corrupt_results(document: Document) -> None:
+def fail_corrupt_results(document: DocumentFolder) -> None:
     """Record a transient failure for each stage with a corrupt file, so that the next run makes it again.
 
     The digest stays, so what was derived from the file is not redone. The caller locks the document.
@@ -54,7 +57,7 @@ def fail_corrupt_results(document: Document) -> None:
             document.save_result(stage, failure)
 
 
-def _file_faults(document: Document, result: StageResult) -> Iterator[Fault]:
+def _file_faults(document: DocumentFolder, result: StageResult) -> Iterator[Fault]:
     for file, expected in result.checksums.items():
         try:
             with document.open(file) as content:
@@ -64,7 +67,7 @@ def _file_faults(document: Document, result: StageResult) -> Iterator[Fault]:
             yield Fault(file, "missing")
 
 
-def _original_faults(document: Document, names: dict[str, str]) -> Iterator[Fault]:
+def _original_faults(document: DocumentFolder, names: dict[str, str]) -> Iterator[Fault]:
     if ORIGINAL_RECORD not in names:
         yield Fault(ORIGINAL_RECORD, "missing")
     elif not (original := _record(document, ORIGINAL_RECORD, Original)):

@@ -8,8 +8,8 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.security import APIKeyHeader
 
-from pdf_assets.entitlement import Entitlement
-from pdf_assets.store.document import Document
+from pdf_assets.core.entitlement import Entitlement
+from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.store import is_content_hash
 from pdf_assets.web.site import Site, TheSite, small_body
 from pdf_assets.web.tokens import CREATE, READ, Caller, TokenError, read_token
@@ -44,27 +44,27 @@ async def _reader(caller: TheCaller) -> Entitlement:
 TheReader = Annotated[Entitlement, Depends(_reader)]
 
 
-def visible_document(site: Site, entitlement: Entitlement, content_hash: str) -> Document | None:
-    """None alike for one that we do not hold and one that is someone else's."""
+def visible_document(site: Site, entitlement: Entitlement, content_hash: str) -> DocumentFolder | None:
+    """Give the document, or None alike for one that we do not hold and one that is someone else's."""
     if not (is_content_hash(content_hash) and (document := site.store.document(content_hash)).is_archived):
         return None
     labels = (label for source in document.sources() for label in source.audience)
     return document if entitlement.allows(labels) else None
 
 
-def _the_document(content_hash: str, site: TheSite, caller: TheCaller) -> Document:
+def _the_document(content_hash: str, site: TheSite, caller: TheCaller) -> DocumentFolder:
     require(caller, READ, content_hash)
     if document := visible_document(site, caller.entitlement, content_hash):
         return document
     raise HTTPException(404, "There is no such document.")
 
 
-TheDocument = Annotated[Document, Depends(_the_document)]
+TheDocument = Annotated[DocumentFolder, Depends(_the_document)]
 
 
 @router.get("/openapi.json")
 def openapi(request: Request, caller: TheCaller) -> Response:
-    """FastAPI's own route for this would answer anyone."""
+    """Describe the routes, which FastAPI's own route would do for anyone."""
     if not caller.may(CREATE):
         require(caller, READ)
     return JSONResponse(request.app.openapi())
@@ -72,7 +72,7 @@ def openapi(request: Request, caller: TheCaller) -> Response:
 
 @router.post("/sign-in")
 def sign_in(request: Request, site: TheSite, body: Annotated[bytes, Depends(small_body)]) -> Response:
-    """An empty token signs out."""
+    """Keep the token in a cookie. An empty token signs out."""
     _refuse_other_sites(request)
     response = RedirectResponse("/", 303)
     if token := parse_qs(body.decode(errors="replace")).get("token", [""])[0].strip():
@@ -94,7 +94,10 @@ def _verified(site: Site, header: str) -> Caller:
 
 
 def _refuse_other_sites(request: Request) -> None:
-    """A page of another site can make a browser post here, with this machine's or the cookie's rights."""
+    """Refuse a cross-site POST.
+
+    A page of another site can make a browser post here, with this machine's or the cookie's rights.
+    """
     origin = request.headers.get("Origin")
     if (
         request.method not in ("GET", "HEAD")

@@ -14,11 +14,11 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pdf_assets.catalog.publish import publish
-from pdf_assets.catalog.sharing import pull
-from pdf_assets.errors import DocumentError, RunError, UsageError
-from pdf_assets.settings import Settings
-from pdf_assets.web import access, extracting, files, reading, searching, spooling
+from pdf_assets.catalog.publish import publish_catalog
+from pdf_assets.catalog.s3_copy import pull
+from pdf_assets.core.errors import DocumentError, RunError, UsageError
+from pdf_assets.core.settings import Settings
+from pdf_assets.web import access, files, fulltext, reading, searching, uploads
 from pdf_assets.web.site import Site, page
 
 _HEADERS = {
@@ -34,7 +34,7 @@ def create_app(settings: Settings, host: str = "127.0.0.1", *, starts_runs: bool
     if not (settings.jwt_secret or _is_loopback(host)):
         raise UsageError(f"On {host}, anyone could read and upload. Set PDF_ASSETS_JWT_SECRET first.")
     if not (pull(settings) and settings.catalog_path.exists()):
-        publish(settings, ())
+        publish_catalog(settings, ())
     site = Site(settings, starts_runs=starts_runs)
 
     @asynccontextmanager
@@ -50,7 +50,7 @@ def create_app(settings: Settings, host: str = "127.0.0.1", *, starts_runs: bool
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.site = site
-    for module in (spooling, searching, reading, files, extracting, access):
+    for module in (uploads, searching, reading, files, fulltext, access):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     for kind in (*_STATUSES, HTTPException):
@@ -76,18 +76,23 @@ def _explain(request: Request, error: Exception) -> Response:
         status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
         message, headers = str(error), None
     # Each system's clients know errors in its own form.
-    door = request.scope["path"].split("/")[1]
-    if door == "spool":
+    first_segment = request.scope["path"].split("/")[1]
+    if first_segment == "spool":
         return PlainTextResponse(message, status, headers)
     if "text/html" in request.headers.get("Accept", ""):
         return page(request, "error.html", status, message=message, needs_token=status == 401)
     return JSONResponse(
-        {"reason" if door in ("arxiv", "submission", "documents") else "error": message}, status, headers
+        {"reason" if first_segment in ("arxiv", "submission", "documents") else "error": message},
+        status,
+        headers,
     )
 
 
 class _SafeHeaders:
-    """With `is_private`, no answer may be kept: a browser would show it again after signing out."""
+    """Adds the security headers.
+
+    With `is_private`, no answer may be kept: a browser would show it again after signing out.
+    """
 
     def __init__(self, app: ASGIApp, is_private: bool) -> None:
         self._app, self._is_private = app, is_private

@@ -8,14 +8,14 @@ from urllib.parse import quote
 from fastapi import APIRouter, HTTPException, Path, Response
 from fastapi.responses import StreamingResponse
 
-from pdf_assets.errors import DocumentError
-from pdf_assets.settings import MEGABYTE
-from pdf_assets.stages import PageStreamStage
-from pdf_assets.stages.raw_pdf import page_count
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.core.settings import MEGABYTE
+from pdf_assets.sdk.outputs import page_count
+from pdf_assets.stages.page_stream import PageStreamStage
 from pdf_assets.stages.searchable_pdf import SearchablePdf
 from pdf_assets.stages.tei import Tei
 from pdf_assets.stages.thumbnails import Thumbnails
-from pdf_assets.store.document import Document
+from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.records import Results
 from pdf_assets.web import pictures
 from pdf_assets.web.access import TheDocument
@@ -75,21 +75,21 @@ def tei(document: TheDocument) -> Response:
     return _made(document, Tei.name, ".tei.xml")
 
 
-def _made(document: Document, stage: str, suffix: str) -> Response:
+def _made(document: DocumentFolder, stage: str, suffix: str) -> Response:
     if not ((result := document.results().get(stage)) and result.files):
         raise HTTPException(404, f"It has no {stage}.")
     stem = re.sub(r"(?i)\.pdf$", "", document.name_for_all(document.sources()))
     return _download(document, result.files[0], stem + suffix)
 
 
-def _with_page(document: Document, number: int) -> Results:
+def _with_page(document: DocumentFolder, number: int) -> Results:
     if not 1 <= number <= page_count(results := document.results()):
         raise HTTPException(404, "There is no such page.")
     return results
 
 
-def _download(document: Document, file: str, name: str) -> Response:
-    """Always as an attachment: a document that a browser ran would have this site's rights."""
+def _download(document: DocumentFolder, file: str, name: str) -> Response:
+    """Send a file as an attachment: a document that a browser ran would have this site's rights."""
     try:
         content = document.open(file)
     except FileNotFoundError:

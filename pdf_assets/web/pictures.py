@@ -3,24 +3,24 @@
 import io
 from collections.abc import Iterator
 
-from pdf_assets.ocr.reading import Line, Word
-from pdf_assets.ocr.recognise import Recognised
-from pdf_assets.pdf.pdfium import Pdf, PdfPage
-from pdf_assets.pdf.places import by_line, characters, rects_of
-from pdf_assets.pdf.render import render_thumbnail
-from pdf_assets.pdf.survey import Rect
+from pdf_assets.engines.ocr.reading import Line, Word
+from pdf_assets.engines.ocr.recognise import Recognised
+from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
+from pdf_assets.engines.pdf.places import by_line, characters, rects_of
+from pdf_assets.engines.pdf.render import render_thumbnail
+from pdf_assets.engines.pdf.survey import Rect
 from pdf_assets.search.marking import Marker
 from pdf_assets.stages.ocr import Ocr
 from pdf_assets.stages.raw_pdf import RawPdf
-from pdf_assets.store.document import Document
+from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.records import Results
-from pdf_assets.workers.pulse import Pulse
+from pdf_assets.workers.heartbeat import Heartbeat
 
 _PICTURE_PX = 2000
 
 
-def draw(pulse: Pulse, document: Document, results: Results, number: int) -> bytes:
-    pulse.enter("picture", number)
+def draw(heartbeat: Heartbeat, document: DocumentFolder, results: Results, number: int) -> bytes:
+    heartbeat.enter("picture", number)
     with (
         document.open(results[RawPdf.name].files[0]) as file,
         Pdf(file, forms=True) as pdf,
@@ -31,9 +31,11 @@ def draw(pulse: Pulse, document: Document, results: Results, number: int) -> byt
     return jpeg.getvalue()
 
 
-def locate(pulse: Pulse, document: Document, results: Results, number: int, marker: Marker) -> list[Rect]:
+def locate(
+    heartbeat: Heartbeat, document: DocumentFolder, results: Results, number: int, marker: Marker
+) -> list[Rect]:
     """Where the marked words stand, whether they are in the text layer or were recognised."""
-    pulse.enter("marks", number)
+    heartbeat.enter("marks", number)
     with document.open(results[RawPdf.name].files[0]) as file, Pdf(file) as pdf, PdfPage(pdf, number) as page:
         rects = [rect for span in marker.spans(characters(page)) for rect in rects_of(page, *span)]
         if (reading := _reading(document, results, number)) and not reading.repeats_layer:
@@ -41,7 +43,7 @@ def locate(pulse: Pulse, document: Document, results: Results, number: int, mark
     return rects
 
 
-def _reading(document: Document, results: Results, number: int) -> Recognised | None:
+def _reading(document: DocumentFolder, results: Results, number: int) -> Recognised | None:
     lines = Ocr.output.lines(document, results)
     line = next((line for line in lines if line.startswith(b'{"page":%d,' % number)), None)
     return Recognised.model_validate_json(line) if line else None

@@ -9,11 +9,11 @@ from fastapi.responses import RedirectResponse
 
 from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import Record, records
-from pdf_assets.catalog.searching import open_finder
-from pdf_assets.entitlement import IS_VISIBLE, Entitlement
-from pdf_assets.errors import DocumentError
+from pdf_assets.core.entitlement import IS_VISIBLE, Entitlement
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.sdk.outputs import page_count
 from pdf_assets.search.marking import Marker
-from pdf_assets.stages.raw_pdf import page_count
+from pdf_assets.search.opening import open_finder
 from pdf_assets.stages.searchable_pdf import SearchablePdf
 from pdf_assets.web import pictures
 from pdf_assets.web.access import TheDocument, TheReader

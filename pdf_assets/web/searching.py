@@ -6,13 +6,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import JSONResponse
 
-from pdf_assets.catalog.accounts import Accounts
 from pdf_assets.catalog.coverage import Scope
+from pdf_assets.catalog.input_status import InputStatus
 from pdf_assets.catalog.publish import open_catalog
-from pdf_assets.catalog.searching import open_finder, search_coverage
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
 from pdf_assets.pipeline.plan import full_plan
 from pdf_assets.search.finder import Found, Hit
+from pdf_assets.search.opening import open_finder, search_coverage
 from pdf_assets.search.readings import spell_out
 from pdf_assets.search.request import Options
 from pdf_assets.search.syntax import Node, QueryError, parse
@@ -147,7 +147,7 @@ def failures_page(
 ) -> Response:
     with open_catalog(site.settings) as catalog:
         scope = Scope(collection or None, entitlement=reader)
-        failures = Accounts(catalog, list(full_plan(site.settings).selected), scope).failures()
+        failures = InputStatus(catalog, list(full_plan(site.settings).selected), scope).failures()
     end = offset + _FAILURES_A_PAGE
     return page(
         request,

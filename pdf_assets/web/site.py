@@ -12,14 +12,14 @@ import jinja2
 from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse
 
-from pdf_assets.duties import FULLTEXT, SERVICES, SPOOL, Duty
+from pdf_assets.core.settings import MEGABYTE, Settings
 from pdf_assets.fulltext.extractions import Extractions
 from pdf_assets.intake.spool import Spool
 from pdf_assets.intake.uploads import Uploads
+from pdf_assets.orchestration.pending_work import FULLTEXT, SERVICES, SPOOL, PendingWork
 from pdf_assets.search.marking import pieces
-from pdf_assets.settings import MEGABYTE, Settings
 from pdf_assets.store.store import Store
-from pdf_assets.web.runner import Runner
+from pdf_assets.web.job_runner import JobRunner
 from pdf_assets.workers.pool import WorkerPool
 
 _PICTURE_SECONDS = 30
@@ -32,15 +32,18 @@ _TEMPLATES.filters["thousands"] = "{:,}".format
 
 
 class Site:
-    """With `starts_runs` off, what is taken in waits for the sensors of a Dagster daemon."""
+    """The server's shared state.
+
+    With `starts_runs` off, what is taken in waits for the sensors of a Dagster daemon.
+    """
 
     def __init__(self, settings: Settings, *, starts_runs: bool) -> None:
         self.settings, self._starts_runs = settings, starts_runs
         deadline = min(settings.max_page_seconds, _PICTURE_SECONDS)
         self.workers = WorkerPool(settings.workers, deadline, settings.max_worker_mb * MEGABYTE)
         self.store, self.extractions = Store(settings), Extractions(settings)
-        duties: list[Duty[Any]] = [SPOOL, FULLTEXT, SERVICES]
-        self.runners = {duty: Runner(settings, duty) for duty in duties}
+        kinds: list[PendingWork[Any]] = [SPOOL, FULLTEXT, SERVICES]
+        self.runners = {work: JobRunner(settings, work) for work in kinds}
         self.downloads, self.is_stopping = ThreadPoolExecutor(settings.downloads_per_host), threading.Event()
 
     @cached_property
@@ -78,7 +81,7 @@ async def small_body(request: Request) -> bytes:
 
 def page(request: Request, template: str, status: int = 200, **values: object) -> HTMLResponse:
     def link(path: str, **changes: object) -> str:
-        """To `path` with the same search, from its first results."""
+        """Make a link to `path` with the same search, from its first results."""
         asked: Mapping[str, object] = {**request.query_params, "offset": None, **changes}
         query = urlencode({name: value for name, value in asked.items() if value})
         return f"{path}?{query}" if query else path

@@ -18,7 +18,7 @@ class Bar(NamedTuple):
 
 
 def bars(counts: Mapping[str, int]) -> list[Bar]:
-    """`counts` is by year or by month. A bar of several years adds them up."""
+    """Make the bars. `counts` is by year or by month. A bar of several years adds them up."""
     if not counts:
         return []
     by_month = "-" in next(iter(counts))

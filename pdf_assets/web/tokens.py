@@ -8,13 +8,13 @@ from datetime import UTC, datetime, timedelta
 import jwt
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from pdf_assets.entitlement import Entitlement
+from pdf_assets.core.entitlement import Entitlement
 
 READ, CREATE, READ_SUBMISSION = "fulltext:read", "fulltext:create", "compile:read"
 
 
 class TokenError(Exception):
-    """With the words that arXiv's clients know."""
+    """A token is refused, in the words that arXiv's clients know."""
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
 """A fixed number of workers, shared by any number of calling threads."""
 
+import logging
 import threading
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
-from pdf_assets.workers.pulse import Pulse
+from pdf_assets.workers.heartbeat import Heartbeat
 from pdf_assets.workers.worker import Worker, WorkerLostError
+
+_log = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -16,7 +19,10 @@ class PoolClosedError(Exception):
 
 
 class WorkerPool:
-    """Workers start on first need, and a lost one is replaced by the next call."""
+    """Runs functions in worker processes.
+
+    Workers start on first need, and a lost one is replaced by the next call.
+    """
 
     def __init__(self, size: int, deadline_seconds: float, max_bytes: int) -> None:
         self._limits = deadline_seconds, max_bytes
@@ -32,17 +38,18 @@ class WorkerPool:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def call(self, function: Callable[Concatenate[Pulse, P], T], *arguments: P.args, **_: P.kwargs) -> T:
-        """Run `function(pulse, *arguments)` in a worker, waiting for a free one.
+    def call(self, function: Callable[Concatenate[Heartbeat, P], T], *arguments: P.args, **_: P.kwargs) -> T:
+        """Run `function(heartbeat, *arguments)` in a worker, waiting for a free one.
 
         Raises `WorkerLostError` if the worker crashes, lets a deadline pass without a beat of its
-        pulse, or outgrows its memory.
+        heartbeat, or outgrows its memory.
         """
         with self._slots:
             worker, is_reusable = self._take(), False
             try:
                 result: T = worker.call(function, arguments)
-                is_reusable = not worker.is_bloated
+                if not (is_reusable := not worker.is_bloated):
+                    _log.debug("A worker is replaced, since it holds over half of its allowed memory.")
                 return result
             except WorkerLostError:
                 if self._is_closed:

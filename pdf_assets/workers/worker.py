@@ -14,10 +14,11 @@ from typing import Any, Literal
 
 import psutil
 
-from pdf_assets.deadline import Deadline
-from pdf_assets.workers.pulse import PULSE_BYTES, Position, Pulse
+from pdf_assets.core.deadline import Deadline
+from pdf_assets.workers.heartbeat import HEARTBEAT_BYTES, Heartbeat, Position
 
 _POLL_SECONDS = 0.1
+_STDERR_BYTES = 20_000
 _START_SECONDS = 120  # For imports on a cold, busy machine, whatever the deadline for a page.
 
 # Not `multiprocessing`, which would import the caller's main module again in each child.
@@ -43,11 +44,14 @@ Fate = Literal["timeout", "memory", "crash"]
 class WorkerLostError(Exception):
     """The process died, or was killed, at `position`."""
 
-    def __init__(self, fate: Fate, position: Position, detail: str = "") -> None:
+    def __init__(self, fate: Fate, position: Position, detail: str = "", stderr: str = "") -> None:
         super().__init__(f"{fate} {detail}".strip())
         self.fate: Fate = fate
         self.position = position
         self.detail = detail
+        # What Python printed as it died, on lines of its own.
+        start = max(stderr.rfind("Traceback (most recent"), stderr.rfind("Fatal Python error"))
+        self.stderr_traceback = f"\n{stderr[start:]}" if start >= 0 else ""
 
 
 class Worker:
@@ -57,8 +61,8 @@ class Worker:
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
         self._connection, theirs = Pipe()
         with theirs, tempfile.TemporaryFile() as shared:
-            shared.truncate(PULSE_BYTES)
-            self._pulse = Pulse(mmap.mmap(shared.fileno(), PULSE_BYTES))
+            shared.truncate(HEARTBEAT_BYTES)
+            self._heartbeat = Heartbeat(mmap.mmap(shared.fileno(), HEARTBEAT_BYTES))
             descriptors = theirs.fileno(), shared.fileno()
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _BOOTSTRAP, json.dumps([sys.path, *descriptors, os.getpid()])],
@@ -71,13 +75,13 @@ class Worker:
         self._usage = psutil.Process(self._process.pid)
 
     def call(self, function: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
-        self._pulse.enter("")
+        self._heartbeat.enter("")
         try:
             self._connection.send((function, arguments))
             self._watch()
             result, error = self._connection.recv()
         except (EOFError, OSError):
-            raise WorkerLostError("crash", self._pulse.position, self._last_words()) from None
+            raise self._crash() from None
         if error:
             raise error
         return result
@@ -99,9 +103,9 @@ class Worker:
     def _watch(self) -> None:
         beats, deadline = -1, Deadline(_START_SECONDS)
         while not self._connection.poll(_POLL_SECONDS):
-            position = self._pulse.position
-            if beats != self._pulse.beats:
-                beats = self._pulse.beats
+            position = self._heartbeat.position
+            if beats != self._heartbeat.beats:
+                beats = self._heartbeat.beats
                 deadline = Deadline(self._deadline_seconds if position.step else _START_SECONDS)
             elif deadline.has_passed(_POLL_SECONDS, [self._usage]):
                 raise WorkerLostError("timeout", position)
@@ -113,10 +117,12 @@ class Worker:
             return self._usage.memory_info().rss
         return 0
 
-    def _last_words(self) -> str:
+    def _crash(self) -> WorkerLostError:
         code = self._process.wait()
-        if code < 0:
-            return signal.strsignal(-code) or f"signal {-code}"
         self._stderr.seek(0)
-        lines = self._stderr.read()[-2000:].decode(errors="replace").strip().splitlines()
-        return ": ".join([f"exit code {code}", *lines[-1:]])
+        stderr = self._stderr.read()[-_STDERR_BYTES:].decode(errors="replace").strip()
+        if code < 0:
+            detail = signal.strsignal(-code) or f"signal {-code}"
+        else:
+            detail = ": ".join([f"exit code {code}", *stderr.splitlines()[-1:]])
+        return WorkerLostError("crash", self._heartbeat.position, detail, stderr)

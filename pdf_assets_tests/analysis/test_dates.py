@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pdf_assets.analysis.dates import Date, find_dates, find_dates_in_pages
+from pdf_assets.engines.analysis.dates import Date, find_dates, find_dates_in_pages
 
 
 def load_cases() -> list[tuple[str, list[str]]]:

@@ -5,7 +5,7 @@ import datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pdf_assets.analysis.dates import find_dates
+from pdf_assets.engines.analysis.dates import find_dates
 
 quick = settings(derandomize=True, max_examples=300, deadline=None)
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pdf_assets.analysis.garbage import judge, lines_in_other_scripts
+from pdf_assets.engines.analysis.garbage import judge, lines_in_other_scripts
 
 ENGLISH = "The harbour master reports that the northern breakwater was damaged during the storm. " * 3
 SOUND = [

@@ -3,10 +3,10 @@
 import pikepdf
 import pytest
 
-from pdf_assets.analysis.mentions.addresses import find_addresses
-from pdf_assets.analysis.mentions.glossary import load_glossary
-from pdf_assets.analysis.mentions.numbers import find_ibans, find_phones
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
+from pdf_assets.engines.analysis.mentions.addresses import find_addresses
+from pdf_assets.engines.analysis.mentions.glossary import load_glossary
+from pdf_assets.engines.analysis.mentions.numbers import find_ibans, find_phones
 from pdf_assets_tests.pdfs import add_text, text_pdf, to_bytes
 from pdf_assets_tests.project import ROOT
 

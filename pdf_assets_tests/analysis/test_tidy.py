@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pdf_assets.analysis.tidy import tidy
+from pdf_assets.engines.analysis.tidy import tidy
 
 
 @pytest.mark.parametrize(

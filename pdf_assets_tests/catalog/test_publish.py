@@ -4,7 +4,7 @@ import stat
 import duckdb
 import pytest
 
-from pdf_assets.catalog.publish import publish
+from pdf_assets.search.publish import publish
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import ROOT, Project
 

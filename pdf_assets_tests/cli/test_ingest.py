@@ -134,9 +134,9 @@ def test_ocr_flags_stay_with_their_documents_until_others_are_given(project):
     project.register("in", "--ocr-mode", "force", "--ocr-languages", "eng+rus")
     project.add("c.pdf", pdfs.text_pdf("Lamp oil"))
     project.cli("ingest", "in")
-    revision = project.store.document(key).revision()
+    revision = project.store.document(key).record_versions()
     project.cli("ingest", env={"PDF_ASSETS_OCR_LANGUAGES": "eng"})
-    assert (forced(), project.store.document(key).revision()) == (["b.pdf", "inner.pdf"], revision)
+    assert (forced(), project.store.document(key).record_versions()) == (["b.pdf", "inner.pdf"], revision)
     project.cli("ingest", "in/b.pdf", "--ocr-mode", "auto")
     assert forced() == ["inner.pdf"]
     assert "--ocr-mode auto --ocr-languages eng+rus" in project.cli("show", "b.pdf").stdout

@@ -35,14 +35,14 @@ def test_every_input_is_accounted_for_and_retry_redoes_just_the_failures(project
     assert sorted(states(project, "--collection", "=box")) == sorted(found)[:-1]
     assert "There are: =box" in project.cli("status", "--collection", "bx", code=2).stderr
 
-    untouched = project.store.document(good).revision()
+    untouched = project.store.document(good).record_versions()
     (project.folder / "list.csv").write_text(f"name,content_hash\r\n3.pdf,{second.upper()}\r\n", "utf-16")
     project.cli("retry", "--from-file", "list.csv", "--password", "open sesame")
     assert (project.texts(first), project.texts(second)) == ([], ["Second"])
     said = project.cli("retry", "--password", "open sesame", "--max-pages", 3, "--max-file-mb", 1).stdout
     assert said.startswith("3 tried again, 0 failed.")
     assert [name for name, (state, _) in states(project).items() if state != "done"] == ["4.pdf", "7.pdf"]
-    assert project.store.document(good).revision() == untouched
+    assert project.store.document(good).record_versions() == untouched
     assert project.runs() == ["SUCCESS", "SUCCESS"]
     assert "nothing to retry" in project.cli("retry").stdout
 
@@ -51,13 +51,13 @@ def test_rebuild_needs_only_the_store(anywhere):
     keys = [anywhere.add("a.pdf", pdfs.text_pdf("In 1963")), anywhere.add("b.pdf", pdfs.locked_pdf())]
     os.mkfifo(anywhere.inbox / "pipe")
     anywhere.process(collection="box")
-    before, revisions = anywhere.tables(), [anywhere.store.document(key).revision() for key in keys]
+    before, revisions = anywhere.tables(), [anywhere.store.document(key).record_versions() for key in keys]
     (anywhere.home / "catalog.duckdb").unlink()
     shutil.rmtree(anywhere.inbox)
     assert "2 partitions" in anywhere.cli("rebuild").stdout
     assert anywhere.tables() == before
     assert anywhere.colours("dates", *keys) == ["MATERIALIZED", "FAILED"]
-    assert [anywhere.store.document(key).revision() for key in keys] == revisions
+    assert [anywhere.store.document(key).record_versions() for key in keys] == revisions
 
 
 def test_forget_leaves_no_word_behind_and_spares_the_source(anywhere):

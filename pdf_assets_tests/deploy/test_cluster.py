@@ -9,7 +9,7 @@ import requests
 
 from deploy.local import Cluster
 from deploy.servers import free_ports
-from pdf_assets.orchestration.owners import OWNER_TAG
+from pdf_assets.orchestration.dead_runs import OWNER_TAG
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.deploy.backfills import backfill_outcome, launch_backfill
 from pdf_assets_tests.project import STAGE_NAMES, wait_for

@@ -10,7 +10,7 @@ import pytest
 from moto.server import ThreadedMotoServer
 
 from pdf_assets import build_definitions
-from pdf_assets.fulltext import announcements
+from pdf_assets.fulltext import kinesis
 from pdf_assets.fulltext.extractions import Extractions
 from pdf_assets.fulltext.names import Name
 from pdf_assets.orchestration.runs import QUIET
@@ -26,7 +26,7 @@ def stream(project):
         PDF_ASSETS_KINESIS_STREAM=(name := uuid.uuid4().hex),
         AWS_DEFAULT_REGION="us-east-1",
     )
-    client = announcements.kinesis_client(project.settings())
+    client = kinesis.kinesis_client(project.settings())
     client.create_stream(StreamName=name, ShardCount=3)
     yield client, name
     server.stop()
@@ -51,17 +51,17 @@ def test_every_shard_is_read_across_a_split_and_an_expired_iterator(stream):
         return get_records(**arguments)
 
     client.get_records = expiring
-    some = announcements.read(client, name, {}, 12, 60)
-    rest = announcements.read(client, name, some.positions, 100, 60)
+    some = kinesis.read(client, name, {}, 12, 60)
+    rest = kinesis.read(client, name, some.positions, 100, 60)
     assert (len(some.identifiers), sorted(some.identifiers | rest.identifiers)) == (12, first)
     assert (len(some.malformed + rest.malformed), len(rest.positions)) == (5, 3)
 
     announce(stream, "before-the-split")
     client.split_shard(StreamName=name, ShardToSplit="shardId-000000000000", NewStartingHashKey=str(2**125))
     announce(stream, *(later := [f"2602.{number:05}" for number in range(30)]))
-    after = announcements.read(client, name, rest.positions, 100, 60)
+    after = kinesis.read(client, name, rest.positions, 100, 60)
     assert set(after.identifiers) - set(first) == {"before-the-split", *later}
-    assert not announcements.read(client, name, after.positions, 100, 60).identifiers
+    assert not kinesis.read(client, name, after.positions, 100, 60).identifiers
 
 
 @pytest.mark.parametrize("iterators_last", [True, False])
@@ -85,17 +85,17 @@ def test_a_long_quiet_stretch_is_crossed_over_several_ticks(stream, monkeypatch,
 
     client.get_shard_iterator, client.get_records = get_shard_iterator, get_records
     clock = SimpleNamespace(time=lambda: now, monotonic=lambda: len(replies) / 15, sleep=lambda _: None)
-    monkeypatch.setattr(announcements, "time", clock)
+    monkeypatch.setattr(kinesis, "time", clock)
     positions, seen = {}, []
     for _ in range(5):
-        found = announcements.read(client, name, positions, 100, 20)
+        found = kinesis.read(client, name, positions, 100, 20)
         positions, seen = found.positions, [*seen, list(found.identifiers)]
         expired = set() if iterators_last else {position.iterator for position in positions.values()}
     assert (seen[0], seen[-1], ["2601.00001"] in seen) == ([], [], True)
 
 
 def test_a_position_that_the_first_release_stored_is_read():
-    assert announcements.Position.model_validate("49").start["StartingSequenceNumber"] == "49"
+    assert kinesis.Position.model_validate("49").start["StartingSequenceNumber"] == "49"
 
 
 def test_the_stream_moves_on_only_after_a_run_has_taken_the_announcements(

@@ -1,9 +1,9 @@
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
 
-from pdf_assets.catalog.publish import publish
 from pdf_assets.intake.archive import Intake
 from pdf_assets.intake.request import list_sources
+from pdf_assets.search.publish import publish
 from pdf_assets_tests import pdfs
 
 ODD_KEYS = ["a b+c.pdf", "100%25 sure?.pdf", "#1&2=<3>.pdf", "ünï/字.pdf", "line\nbreak.pdf", "no-extension"]

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
 from pdf_assets.intake.manifest.records import read_manifest
 from pdf_assets.intake.request import list_sources
 from pdf_assets_tests import pdfs

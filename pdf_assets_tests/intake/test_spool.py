@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
 from pdf_assets.intake.archive import Intake
 from pdf_assets.intake.spool import Spool
 from pdf_assets.pipeline.plan import full_plan

@@ -5,9 +5,9 @@ import time
 from collections import Counter
 
 from deploy.servers import free_ports
-from pdf_assets.catalog.publish import publish
 from pdf_assets.intake.archive import Intake
 from pdf_assets.intake.urls import url_source
+from pdf_assets.search.publish import publish
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.servers import http_server
 
@@ -21,7 +21,7 @@ def download(project, address, *paths, **values):
     return {a.source.uri.removeprefix(f"{address}/"): a.source.error or a.source.name for a in arrivals}
 
 
-def test_passing_faults_are_retried_and_lasting_ones_are_not(project):
+def test_transient_faults_are_retried_and_permanent_ones_are_not(project):
     asked = Counter()
 
     def answer(request):

@@ -4,8 +4,8 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pdf_assets.ocr.boxes import Box
-from pdf_assets.ocr.order import rows_in_order
+from pdf_assets.engines.ocr.boxes import Box
+from pdf_assets.engines.ocr.order import rows_in_order
 
 
 def column(left, top, lines, width=400):

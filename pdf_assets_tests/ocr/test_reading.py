@@ -10,7 +10,7 @@ import psutil
 import pytest
 from PIL import Image, ImageOps
 
-from pdf_assets.ocr.recognise import Recognised
+from pdf_assets.engines.ocr.recognise import Recognised
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.ocr.scans import LETTER, letter, read, typeset
 from pdf_assets_tests.pipeline.faulty import StuckOcr, graph_with
@@ -130,7 +130,7 @@ def test_status_and_the_check_count_doubtful_pages(project):
 
 
 def test_loading_the_engines_leaves_openvinos_telemetry_out(project):
-    script = "import sys; from pdf_assets.ocr.runtime import _core; _core(); print(*sys.modules)"
+    script = "import sys; from pdf_assets.engines.ocr.runtime import _core; _core(); print(*sys.modules)"
     modules = project.run("python", "-c", script).stdout.split()
     assert "openvino" in modules
     assert [name for name in modules if "telemetry" in name] == []

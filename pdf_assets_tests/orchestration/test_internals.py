@@ -8,9 +8,9 @@ from pdf_assets import build_definitions
 from pdf_assets.orchestration.backlog import Backlog
 from pdf_assets.orchestration.internals import _BatchingEventLog
 from pdf_assets.orchestration.runs import materialize
-from pdf_assets.pipeline.meter import Meter
 from pdf_assets.pipeline.plan import Plan
-from pdf_assets.stages.dates import Dates
+from pdf_assets.pipeline.progress import Progress
+from pdf_assets.stages.dates import dates
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import STAGE_NAMES, wait_for
 
@@ -20,7 +20,7 @@ def ingest(project, count):
     project.process()
     plan = Plan(project.settings(), STAGE_NAMES)
     with project.instance() as instance:
-        materialize(instance, plan, Backlog(instance, plan, keys).content_hashes, Meter())
+        materialize(instance, plan, Backlog(instance, plan, keys).content_hashes, Progress())
     return keys
 
 
@@ -54,7 +54,7 @@ def test_a_new_code_version_makes_a_partition_stale(project, monkeypatch):
             return [resolver.get_status(dg.AssetKey(name), key) for name in ("text", "dates")]
 
     assert staleness() == [StaleStatus.FRESH, StaleStatus.FRESH]
-    monkeypatch.setattr(Dates, "version", "newer")
+    monkeypatch.setattr(dates.stage, "version", "newer")
     assert staleness() == [StaleStatus.FRESH, StaleStatus.STALE]
 
 

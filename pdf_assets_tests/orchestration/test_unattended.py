@@ -8,10 +8,10 @@ import psutil
 from dagster_aws.s3 import S3Resource
 
 from pdf_assets import build_definitions
-from pdf_assets.catalog.publish import publish
-from pdf_assets.orchestration import jobs, triggers
-from pdf_assets.orchestration.owners import OWNER_TAG
+from pdf_assets.orchestration import jobs, sensors
+from pdf_assets.orchestration.dead_runs import OWNER_TAG
 from pdf_assets.orchestration.runs import QUIET
+from pdf_assets.search.publish import publish
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import ROOT, wait_for
 from pdf_assets_tests.servers import Relay
@@ -96,7 +96,7 @@ def test_a_long_listing_goes_on_in_the_next_tick_and_a_forgotten_key_stays_away(
         publish(project.settings())
         assert tick(definitions, "watch_bucket", instance).skip_message == "Nothing is waiting."
         bucket.put("copy of a", pdfs.text_pdf("a"))
-        monkeypatch.setattr(triggers, "_LISTING_SECONDS", 0)
+        monkeypatch.setattr(sensors, "_LISTING_SECONDS", 0)
         cursor, asked = None, []
         for _ in range(4):
             result = tick(definitions, "watch_bucket", instance, cursor)
@@ -118,7 +118,7 @@ def test_files_that_a_run_could_not_finish_do_not_get_a_run_every_tick(project):
         assert tick(definitions, "watch_spool", instance, first.cursor).run_requests
 
 
-def test_the_schedules_job_completes_what_is_missing_or_stale_but_no_lasting_failure(project):
+def test_the_schedules_job_completes_what_is_missing_or_stale_but_no_permanent_failure(project):
     locked = project.store.document(project.add("locked.pdf", pdfs.locked_pdf()))
     stale = project.store.document(project.add("stale.pdf", pdfs.text_pdf("On 03/04/2006")))
     project.process()
@@ -127,15 +127,15 @@ def test_the_schedules_job_completes_what_is_missing_or_stale_but_no_lasting_fai
     before = stale.results()
     with project.instance() as instance:
         run(build_definitions(project.settings(date_order="dmy")), "complete_documents", instance)
-        revision = locked.revision()
+        revision = locked.record_versions()
         definitions = build_definitions(project.settings(date_order="dmy", passwords=["wrong"]))
         assert run(definitions, "complete_documents", instance).success
     assert [name for name, result in stale.results().items() if result != before[name]] == ["dates"]
-    assert (project.sql("SELECT value FROM dates"), locked.revision()) == ([("2006-04-03",)], revision)
+    assert (project.sql("SELECT value FROM dates"), locked.record_versions()) == ([("2006-04-03",)], revision)
     assert "Pending" in texts(project)
 
 
-def test_the_retry_policy_outlasts_an_outage_and_leaves_lasting_faults_alone(project, bucket, monkeypatch):
+def test_the_retry_policy_outlasts_an_outage_and_leaves_permanent_faults_alone(project, bucket, monkeypatch):
     bucket.put("a.pdf", pdfs.text_pdf("After the outage"))
     attempts, attempt = [], jobs.attempt
     with closing(Relay(bucket.endpoint)) as relay, project.instance() as instance:

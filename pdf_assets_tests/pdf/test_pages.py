@@ -9,8 +9,8 @@ import pytest
 from pikepdf import Dictionary, Name
 from PIL import Image
 
-from pdf_assets.pdf.pdfium import Pdf, PdfPage
-from pdf_assets.pdf.render import render_thumbnail
+from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
+from pdf_assets.engines.pdf.render import render_thumbnail
 from pdf_assets_tests import pdfs
 
 

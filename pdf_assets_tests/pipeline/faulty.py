@@ -6,9 +6,9 @@ import signal
 import time
 from pathlib import Path
 
-from pdf_assets.pdf.text import layer_text
-from pdf_assets.stages import STAGES
-from pdf_assets.stages.dates import Dates
+from pdf_assets.engines.pdf.text import layer_text
+from pdf_assets.pipeline.registry import STAGES
+from pdf_assets.stages.dates import dates
 from pdf_assets.stages.ocr import Ocr
 from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.stages.text import Text
@@ -63,7 +63,7 @@ class ShoutingText(NewerText):
         return type(product)(product.data.replace(b"quiet", b"LOUD"), product.facts)
 
 
-class NewerDates(Dates):
+class NewerDates(dates.stage):
     version = "newer"
 
 

@@ -62,7 +62,7 @@ def test_trouble_while_opening_is_the_documents_status(project):
     }
 
 
-def test_a_bad_page_in_a_long_document_that_is_shared_out(project):
+def test_a_bad_page_in_a_long_document_that_is_sharded(project):
     texts = [f"page {n}" for n in range(1, 201)]
     texts[150] = "crash"
     key = project.add("long.pdf", pdfs.text_pdf(*texts))

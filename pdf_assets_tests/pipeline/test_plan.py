@@ -1,6 +1,10 @@
 """What is recomputed, and what is not."""
 
-from pdf_assets.stages import AWAITING_OCR
+import shutil
+from pathlib import Path
+
+from pdf_assets.engines.ocr.languages import find_tessdata
+from pdf_assets.pipeline.registry import AWAITING_OCR
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.pipeline.faulty import NewerDates, NewerText, ShoutingText, graph_with
 from pdf_assets_tests.project import STAGE_NAMES
@@ -55,7 +59,7 @@ def test_deferred_ocr_is_done_later_with_only_what_depends_on_it(project):
     assert project.texts(key) == ["Dated 4 March 2006", "Second sheet"]
 
 
-def test_a_lasting_failure_is_tried_again_on_request_or_under_other_limits(project):
+def test_a_permanent_failure_is_tried_again_on_request_or_under_other_limits(project):
     project.add("a.pdf", pdfs.text_pdf("one", "two"))
     project.process(max_pages=1)
     assert project.process(max_pages=1) == set()
@@ -82,3 +86,16 @@ def test_a_deleted_file_or_a_torn_record_is_made_again(project):
     (folder / "thumbnails.zip").unlink()
     (folder / "dates.result.json").write_bytes(b"")
     assert project.process() == {"thumbnails", "dates"}
+
+
+def test_other_language_data_redoes_ocr_but_only_for_scans(project, tmp_path):
+    (folder := tmp_path / "tessdata").mkdir()
+    data = Path(shutil.copy(find_tessdata("eng") / "eng.traineddata", folder))
+    digital = project.store.document(project.add("digital.pdf", pdfs.text_pdf("Text")))
+    project.add("scan.pdf", pdfs.scan_pdf("Harbour office"))
+    project.process()
+    assert project.process(tessdata=folder) == set()
+    before = digital.results()
+    with data.open("ab") as file:
+        file.write(b"\0")
+    assert (project.process(tessdata=folder), digital.results()) == ({"ocr"}, before)

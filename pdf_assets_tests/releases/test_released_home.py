@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from pdf_assets.pipeline.plan import full_plan
 from pdf_assets_tests import pdfs
 
 TABLES = ("documents", "sources", "stage_results", "pages", "dates", "mentions", "messages")
@@ -60,6 +61,14 @@ def test_it_opens_verifies_searches_and_grows_with_nothing_lost(released):
     project.cli("verify")
     [(scan,)] = project.sql("SELECT content_hash FROM documents WHERE name = 'sample-scan.pdf'")
     assert project.colours("ocr", scan) == ["MATERIALIZED"]
+
+
+def test_the_stages_whose_version_has_not_changed_are_not_redone(released):
+    plan = full_plan(released.settings())
+    results = [released.store.document(key).results() for key in released.store.content_hashes()]
+    assert {
+        stage.name for found in results for stage in plan.stages if not plan.is_current(stage, found)
+    } == set()
 
 
 def test_forget_finds_a_name_in_its_events(released):

@@ -9,9 +9,9 @@ import shutil
 
 import pytest
 
-from pdf_assets.analysis.words import words
-from pdf_assets.catalog.searching import open_finder
+from pdf_assets.engines.analysis.words import words
 from pdf_assets.search.marking import Marker
+from pdf_assets.search.opening import open_finder
 from pdf_assets.search.request import Options
 from pdf_assets.search.syntax import parse
 from pdf_assets_tests.pdfs import text_pdf

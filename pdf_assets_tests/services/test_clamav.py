@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from pdf_assets.errors import RunError
+from pdf_assets.core.errors import RunError
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import wait_for
 from pdf_assets_tests.servers import program

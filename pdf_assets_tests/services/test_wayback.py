@@ -6,11 +6,11 @@ from urllib.parse import parse_qs
 
 import pytest
 
+from pdf_assets.engines.services import wayback_queue
 from pdf_assets.intake.archive import Intake
 from pdf_assets.intake.folders import file_source
 from pdf_assets.pipeline.batch import Batch
 from pdf_assets.pipeline.plan import full_plan
-from pdf_assets.stages import captures
 from pdf_assets_tests.pdfs import text_pdf
 from pdf_assets_tests.servers import http_server
 
@@ -119,7 +119,7 @@ def test_the_services_outages_are_never_held_against_a_link(project, wayback):
     urls = [f"https://example.org/{name}" for name in wayback.ends]
     project.store.prepare()
     for day in range(1, 6):
-        asker = captures.Captures(project.settings(retry_seconds=0))
+        asker = wayback_queue.Captures(project.settings(retry_seconds=0))
         asker._today = f"2030-01-0{day}"
         asker.request(urls)
     assert [asker.of(url).status for url in urls] == ["later"] * len(OUTAGES) + ["refused"]
@@ -140,9 +140,9 @@ def test_captures_keep_to_the_limit_for_a_minute(project, wayback, monkeypatch):
     clock, asked_at, submit = [0], [], wayback._submit
     wayback.hiccups, wayback._submit = [], lambda url: asked_at.append(clock[0]) or submit(url)
     timing = SimpleNamespace(time=lambda: clock[0], sleep=lambda seconds: clock.append(clock.pop() + seconds))
-    monkeypatch.setattr(captures, "time", timing)
+    monkeypatch.setattr(wayback_queue, "time", timing)
     project.store.prepare()
-    captures.Captures(project.settings(wayback_captures_per_minute=2)).request(
+    wayback_queue.Captures(project.settings(wayback_captures_per_minute=2)).request(
         [f"https://x.org/{n}" for n in "abcde"]
     )
     assert [int(at // 60) for at in asked_at] == [0, 0, 1, 1, 2]

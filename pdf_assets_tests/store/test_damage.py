@@ -7,12 +7,12 @@ import shutil
 
 import pytest
 
-from pdf_assets.catalog import ledger
+from pdf_assets.catalog import known_inputs
 from pdf_assets.catalog.connection import CatalogError
-from pdf_assets.catalog.searching import open_finder
-from pdf_assets.entitlement import Entitlement
+from pdf_assets.core.entitlement import Entitlement
 from pdf_assets.intake.archive import Intake
 from pdf_assets.intake.folders import file_source
+from pdf_assets.search.opening import open_finder
 from pdf_assets.search.request import Options
 from pdf_assets.search.syntax import parse
 from pdf_assets_tests import pdfs
@@ -123,7 +123,7 @@ def test_overwritten_blocks_of_the_catalogue(project, two):
         assert "FAIL  catalogue" in project.cli("doctor", code=1).stdout
         assert "catalog.duckdb" in project.cli("verify", code=3).stdout
         with pytest.raises(CatalogError):
-            ledger.unserved(project.settings(), ["tei"])
+            known_inputs.awaiting_services(project.settings(), ["tei"])
         project.cli(*(["ingest", "in"] if start else ["rebuild"]))
         assert project.tables() == whole
 

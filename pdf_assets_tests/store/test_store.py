@@ -9,7 +9,7 @@ import pikepdf
 import pytest
 
 from pdf_assets import Settings
-from pdf_assets.errors import RunError, UsageError
+from pdf_assets.core.errors import RunError, UsageError
 from pdf_assets.store.records import Source, StageResult
 from pdf_assets.store.store import FORMAT_FILE, Store
 from pdf_assets_tests import pdfs
@@ -45,7 +45,7 @@ def test_a_file_reads_back_whole_by_ranges_and_by_path(anywhere, size):
             file.seek(start)
             assert file.read(1000) == data[start : start + 1000]
         assert file.seek(0, io.SEEK_END) == size
-    with document.in_hand():
+    with document.locked():
         assert document.local("a+b%20.bin").read_bytes() == document.read("a+b%20.bin") == data
     assert not list(anywhere.store.scratch.folder.iterdir())
 
@@ -56,7 +56,7 @@ def test_a_result_counts_only_with_its_files_and_changes_the_revision(anywhere):
     for digest in "ab":
         document.save_result("stage", StageResult(status="ok", digest=digest, files=("pages",)))
         assert document.results()["stage"].digest == digest
-        revisions.add(document.revision())
+        revisions.add(document.record_versions())
     assert len(revisions) == 2
     document.remove("pages")
     assert document.results() == {}

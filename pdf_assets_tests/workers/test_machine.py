@@ -2,7 +2,7 @@
 
 import pytest
 
-from pdf_assets.machine import usable_cores, usable_memory_bytes
+from pdf_assets.core.machine import usable_cores, usable_memory_bytes
 
 
 @pytest.mark.parametrize(

@@ -15,24 +15,24 @@ def pid(_):
     return os.getpid()
 
 
-def plod(pulse, steps):
-    pulse.enter("plodding", 7)
+def plod(heartbeat, steps):
+    heartbeat.enter("plodding", 7)
     for _ in range(steps):
         time.sleep(0.2)
-        pulse.tick()
+        heartbeat.tick()
     return "done"
 
 
-def compute(pulse, cpu_seconds):
-    pulse.enter("computing")
+def compute(heartbeat, cpu_seconds):
+    heartbeat.enter("computing")
     until = time.process_time() + cpu_seconds
     while time.process_time() < until:
         pass
     return "done"
 
 
-def exit_saying(pulse, words):
-    pulse.enter("leaving", 3)
+def exit_saying(heartbeat, words):
+    heartbeat.enter("leaving", 3)
     sys.exit(words)
 
 

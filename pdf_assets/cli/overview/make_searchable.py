@@ -9,15 +9,15 @@ from pathlib import Path
 import pycountry
 
 from pdf_assets.cli.options import load_settings
-from pdf_assets.errors import DocumentError, UsageError
-from pdf_assets.ocr.languages import find_tessdata
-from pdf_assets.ocr.need import ocr_reason
-from pdf_assets.ocr.recognise import recognise
-from pdf_assets.pdf.pdfium import Pdf, PdfPage
-from pdf_assets.pdf.repair import examine
-from pdf_assets.pdf.text import layer_text
-from pdf_assets.searchable.build import write_searchable
-from pdf_assets.settings import Settings
+from pdf_assets.core.errors import DocumentError, UsageError
+from pdf_assets.core.settings import Settings
+from pdf_assets.engines.ocr.languages import find_tessdata
+from pdf_assets.engines.ocr.need import ocr_reason
+from pdf_assets.engines.ocr.recognise import recognise
+from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
+from pdf_assets.engines.pdf.repair import examine
+from pdf_assets.engines.pdf.text import layer_text
+from pdf_assets.engines.searchable.build import write_searchable
 
 # Where Tesseract's name is not the ISO 639-3 code.
 _TESSERACT_NAMES = {"zh": "chi_sim", "nb": "nor", "nn": "nor", "tl": "fil", "ku": "kmr"}
@@ -49,7 +49,7 @@ def _tesseract_name(code: str) -> str:
 
 def _convert(source: Path, folder: Path, settings: Settings) -> Path:
     def tick() -> None:
-        """There is no deadline here: the caller cancels by killing."""
+        """Do nothing: there is no deadline here, and the caller cancels by killing."""
 
     copy, result = folder / "opened.pdf", folder / "searchable.pdf"
     if examine(source, copy, passwords=(), max_pages=settings.max_pages, tick=tick).is_copied:

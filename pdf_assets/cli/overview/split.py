@@ -5,10 +5,10 @@ import signal
 import sys
 from collections.abc import Callable
 
+from pdf_assets.engines.pdf.pdfium import Pdf, PdfError, PdfPage
+from pdf_assets.engines.pdf.render import render_thumbnail
+from pdf_assets.engines.pdf.text import has_ocr_marker, layer_text
 from pdf_assets.pagestream import InvalidStreamError, Page, StreamWriter
-from pdf_assets.pdf.pdfium import Pdf, PdfError, PdfPage
-from pdf_assets.pdf.render import render_thumbnail
-from pdf_assets.pdf.text import has_ocr_marker, layer_text
 
 _MAX_TEXT_UNITS = 100_000
 
@@ -44,6 +44,8 @@ def _write_pages(writer: StreamWriter, pdf: Pdf, *, only_extract: bool) -> None:
 
 
 def _splitter(pdf: Pdf) -> Callable[[int], bytes]:
-    from pdf_assets.pdf.split import Splitter  # Loading qpdf would double the time of a short extraction.
+    from pdf_assets.engines.pdf.split import (
+        Splitter,  # Loading qpdf would double the time of a short extraction.
+    )
 
     return Splitter(pdf).page_pdf

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from pdf_assets.errors import DocumentError
-from pdf_assets.filenames import printable
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.core.filenames import printable
 from pdf_assets.intake.folders import file_source
 from pdf_assets.intake.manifest.records import Manifest, Record
 from pdf_assets.intake.urls import url_path, url_source
@@ -15,7 +15,10 @@ from pdf_assets.store.records import Source
 
 
 class Matcher:
-    """`files` maps each local file to its path from the folder in which it was found."""
+    """Matches a manifest's rows to files.
+
+    `files` maps each local file to its path from the folder in which it was found.
+    """
 
     def __init__(self, manifest: Manifest, files: Mapping[Path, str]) -> None:
         self._manifest = manifest
@@ -89,7 +92,7 @@ class Matcher:
         )
 
     def _only(self, files: Sequence[Path], path: str) -> Path | None:
-        """Among names that differ only in case, the exact one."""
+        """Pick the one file or, among names that differ only in case, the exact one."""
         if len(files) > 1:
             files = [file for file in files if str(file).endswith(f"/{path}")]
         return files[0] if len(files) == 1 else None

@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
-from pdf_assets.errors import UsageError
+from pdf_assets.core.errors import UsageError
+from pdf_assets.core.sheets import HEADER_WITHIN_ROWS, Cell, Row, read_rows
 from pdf_assets.intake.urls import is_url
-from pdf_assets.sheets import HEADER_WITHIN_ROWS, Cell, Row, read_rows
 
 # Without case, spaces or punctuation. The earlier in a line wins.
 _USUAL_HEADERS = {
@@ -43,7 +43,10 @@ class Manifest:
 
 
 def read_manifest(path: Path, named: Mapping[str, str]) -> Manifest:
-    """`named` gives the headers of roles that do not have a usual one. Raises `UsageError`."""
+    """Read a manifest.
+
+    `named` gives the headers of roles that do not have a usual one. Raises `UsageError`.
+    """
     path = Path(os.path.abspath(path))
     rows = read_rows(path, partial(_score, named=named))
     if not rows:
@@ -137,7 +140,7 @@ def _record(row: Row, headers: Sequence[str], roles: dict[str, int]) -> Record:
 
 
 def _location(url_cell: Cell, path_cell: Cell) -> tuple[str, str]:
-    """Either column may hold either kind, as text or as a link."""
+    """Give a row's URL and path. Either column may hold either kind, as text or as a link."""
     candidates = (url_cell.link, url_cell.text, path_cell.link, path_cell.text)
     url = next(filter(is_url, candidates), "")
     paths = [_file_link(path_cell.link), path_cell.text, _file_link(url_cell.link)]

@@ -1,0 +1,69 @@
+"""A stage that gives each page an embedding, and a search by meaning in DuckDB.
+
+The model is all-MiniLM-L6-v2 (Apache 2.0), which reads English. It and `tokenizers` are this example's
+dependencies, and `docs/stages.md` says how to get them. Then: python embeddings.py 'ships in bad weather'
+"""
+
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pydantic
+
+import pdf_assets
+
+DIMENSIONS, WINDOW_TOKENS = 384, 256
+
+
+class EmbeddingSettings(pydantic.BaseModel):
+    model: pydantic.DirectoryPath
+
+
+class Embedding(pydantic.BaseModel):
+    page: int
+    vector: list[float] = pydantic.Field(json_schema_extra={"sql_type": f"FLOAT[{DIMENSIONS}]"})
+
+
+@pdf_assets.stage(version="1")
+def embeddings(document: pdf_assets.Document, settings: EmbeddingSettings) -> Iterator[Embedding]:
+    """A vector for each page that has text."""
+    for page in document.pages():
+        if page.text.strip():
+            yield Embedding(page=page.number, vector=embed(page.text, settings.model))
+
+
+def embed(text: str, folder: Path) -> list[float]:
+    """Average the tokens' vectors. A long text is read in several windows, so that none of it is cut off."""
+    tokenizer, model = load(folder)
+    first, total = tokenizer.encode(text), np.zeros(DIMENSIONS)
+    for window in (first, *first.overflowing):
+        ids = np.array([window.ids])
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        total += model(inputs)[0][0].sum(axis=0)
+    return (total / np.linalg.norm(total)).round(6).tolist()
+
+
+@cache
+def load(folder: Path):
+    """Load the model once in each worker, and not in the processes that only read this module's stages."""
+    sys.modules.setdefault("openvino.tools.ovc", None)  # That converter reports each import to its maker.
+    import openvino
+    import tokenizers
+
+    tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(WINDOW_TOKENS)
+    config = {"INFERENCE_NUM_THREADS": 1, "INFERENCE_PRECISION_HINT": "f32"}
+    return tokenizer, openvino.Core().compile_model(folder / "onnx" / "model.onnx", "CPU", config)
+
+
+if __name__ == "__main__":
+    own = EmbeddingSettings(**pdf_assets.Settings().stage_settings["embeddings"])
+    query = f"""
+        SELECT name, page, array_cosine_similarity(vector, ?::FLOAT[{DIMENSIONS}]) AS similarity
+        FROM embeddings JOIN documents USING (content_hash) ORDER BY similarity DESC LIMIT 10
+    """
+    for name, page, similarity in pdf_assets.open_archive().sql(query, embed(sys.argv[1], own.model)).rows():
+        print(f"{name}, page {page}: {similarity:.2f}")

@@ -1,0 +1,24 @@
+"""Find the document that a user names by a path, a URL, a file name, a record number or a hash."""
+
+import os
+from pathlib import Path
+
+from pdf_assets.catalog.publish import open_catalog
+from pdf_assets.catalog.queries import find_document
+from pdf_assets.core.filenames import printable
+from pdf_assets.core.settings import Settings
+from pdf_assets.intake.urls import is_url
+from pdf_assets.store.store import Store, is_content_hash
+
+
+def content_hash_of(settings: Settings, reference: str, *, prefers_current: bool = True) -> str:
+    """Find the document's hash.
+
+    Raises `UsageError` unless just one document matches. A whole hash needs no catalogue.
+    """
+    if is_content_hash(reference) and Store(settings).document(reference).names():
+        return reference
+    uri = reference if is_url(reference) else Path(os.path.abspath(reference)).as_uri()
+    with open_catalog(settings) as catalog:
+        found = find_document(catalog, printable(reference), uri, prefers_current=prefers_current)
+    return str(found["content_hash"])

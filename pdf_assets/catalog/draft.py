@@ -1,0 +1,177 @@
+"""Apply changes from the store to a draft of the catalogue."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from pdf_assets.catalog.connection import Connection, connect
+from pdf_assets.catalog.revisions import GONE, LOST, Revisions
+from pdf_assets.catalog.rows import Row, document_rows, loss_rows, result_row, source_rows
+from pdf_assets.catalog.schema import (
+    BUILT_IN_TABLES,
+    CORE_TABLES,
+    added_tables,
+    create_tables,
+    polars_schema,
+    qualified,
+    replace_added_table,
+)
+from pdf_assets.core.errors import CorruptFileError
+from pdf_assets.pipeline.registry import STAGES
+from pdf_assets.stages import BUILT_IN
+from pdf_assets.store.lost import read_loss
+from pdf_assets.store.page_files import rows_file
+from pdf_assets.store.store import Store
+from pdf_assets.store.verify import fail_corrupt_results
+
+_ROWS_AT_ONCE = 4000
+_THREAD_ROUNDS = 10
+
+
+def update_draft(draft: Path, store: Store, changes: Revisions, *, is_new: bool) -> None:
+    with connect(draft, read_only=False) as catalog:
+        catalog.begin()
+        if is_new:
+            create_tables(catalog)
+        for table in changes.tables.values():
+            replace_added_table(catalog, table)
+        # A run may have been replacing a file, so a document is read again before its files are blamed.
+        for attempt in range(3):
+            if not (unreadable := _Loader(catalog, store).replace(changes)):
+                break
+            changes = Revisions()
+            for document in map(store.document, unreadable):
+                if attempt:
+                    with document.locked():
+                        fail_corrupt_results(document)
+                changes.note(document.content_hash, document)
+        _join_threads(catalog)
+        catalog.commit()
+        catalog.execute("CHECKPOINT catalog")
+
+
+class _Loader:
+    """Replaces documents' rows, inserting them in batches."""
+
+    def __init__(self, catalog: Connection, store: Store) -> None:
+        self._catalog, self._store = catalog, store
+        self._stage_tables = BUILT_IN_TABLES | added_tables(catalog)
+        self._waiting: dict[str, list[Row]] = defaultdict(list)
+        self._unreadable: set[str] = set()
+
+    def replace(self, changes: Revisions) -> set[str]:
+        """Apply the changes, and return the documents whose rows broke off at a corrupt or missing file."""
+        self._delete_core(changes.core)
+        for content_hash, revision in changes.core.items():
+            with self._reading(content_hash):
+                self._add_core(content_hash, revision)
+        for stage, revisions in changes.added.items():
+            self._delete_added(stage, revisions)
+            for content_hash, revision in revisions.items():
+                with self._reading(content_hash):
+                    self._add_added(content_hash, stage, revision)
+        for table in list(self._waiting):
+            self._flush(table)
+        return self._unreadable
+
+    @contextmanager
+    def _reading(self, content_hash: str | None) -> Iterator[None]:
+        try:
+            yield
+        except (CorruptFileError, FileNotFoundError):
+            self._unreadable.update(filter(None, [content_hash]))
+
+    def _add_core(self, content_hash: str | None, revision: str) -> None:
+        store = self._store
+        if content_hash is None:
+            rows = source_rows(store.refused, store.refused.source_records())
+        elif revision == LOST:
+            rows = loss_rows(store.document(content_hash), read_loss(store, content_hash))
+        elif (document := store.document(content_hash)).is_archived:
+            rows = document_rows(document, results := document.results())
+            for stage in STAGES:
+                if stage.table:
+                    self._add_lines(stage.table.name, content_hash, stage.table_lines(document, results))
+        else:
+            return
+        self._add("internal.revisions", content_hash, {"revision": revision})
+        for table, row in rows:
+            self._add(table, content_hash, row)
+
+    def _add_added(self, content_hash: str, stage: str, revision: str) -> None:
+        if revision == GONE:
+            return
+        self._add("internal.added_revisions", content_hash, {"stage": stage, "revision": revision})
+        results = (document := self._store.document(content_hash)).results()
+        if not (result := results.get(stage)):
+            return
+        self._add("stage_results", content_hash, result_row(stage, result))
+        if result.table:
+            if stage not in self._stage_tables:  # The stage is not in this process's settings.
+                replace_added_table(self._catalog, result.table)
+                self._stage_tables[stage] = result.table
+            self._add_lines(stage, content_hash, rows_file(stage).lines(document, results))
+
+    def _add_lines(self, table: str, content_hash: str, lines: Iterable[bytes]) -> None:
+        for line in lines:
+            self._add(table, content_hash, {"line": line.decode()})
+
+    def _add(self, table: str, content_hash: str | None, row: Row) -> None:
+        row["content_hash"] = content_hash
+        self._waiting[table].append(row)
+        if len(self._waiting[table]) == _ROWS_AT_ONCE:
+            self._flush(table)
+
+    def _flush(self, table: str) -> None:
+        rows = self._waiting.pop(table)
+        if table in CORE_TABLES:
+            self._register(pl.from_dicts(rows, schema=polars_schema(table)))
+            self._catalog.execute(f"INSERT INTO {table} FROM temp.incoming")
+            return
+        # A row of an older model, which waits to be made again, has NULL in the columns that it lacks.
+        structure = json.dumps(self._stage_tables[table].columns).replace("'", "''")
+        self._register(pl.from_dicts(rows))
+        values = f"content_hash, unnest(from_json(line, '{structure}'))"
+        self._catalog.execute(f"INSERT INTO {qualified(table)} SELECT {values} FROM temp.incoming")
+
+    def _delete_core(self, content_hashes: Iterable[str | None]) -> None:
+        is_changed = self._is_among(content_hashes)
+        for table in (*CORE_TABLES, *BUILT_IN_TABLES):
+            if table == "stage_results":
+                query = f"DELETE FROM stage_results WHERE {is_changed} AND list_contains(?, stage)"
+                self._catalog.execute(query, [list(BUILT_IN)])
+            elif table != "internal.added_revisions":
+                self._catalog.execute(f"DELETE FROM {table} WHERE {is_changed}")
+
+    def _delete_added(self, stage: str, content_hashes: Iterable[str]) -> None:
+        is_changed = self._is_among(content_hashes)
+        for table in ("stage_results", "internal.added_revisions"):
+            self._catalog.execute(f"DELETE FROM {table} WHERE {is_changed} AND stage = ?", [stage])
+        if stage in self._stage_tables:
+            self._catalog.execute(f"DELETE FROM {qualified(stage)} WHERE {is_changed}")
+
+    def _is_among(self, content_hashes: Iterable[str | None]) -> str:
+        """Return a condition that holds for the rows of these documents, until the next call."""
+        self._register(pl.DataFrame({"key": [key or "" for key in content_hashes]}, {"key": pl.String}))
+        self._catalog.execute("CREATE OR REPLACE TEMP TABLE changed AS FROM temp.incoming")
+        return "coalesce(content_hash, '') IN (FROM temp.changed)"
+
+    def _register(self, frame: pl.DataFrame) -> None:
+        # As an Arrow stream: handing DuckDB the frame itself would need PyArrow.
+        self._catalog.register("incoming", frame.__arrow_c_stream__())
+
+
+def _join_threads(catalog: Connection) -> None:
+    """Trace each reply to the start of its thread. Each round doubles how far that reaches."""
+    for _ in range(_THREAD_ROUNDS):
+        query = """
+            UPDATE messages SET thread = start FROM (
+                SELECT message_id AS id, min(thread) AS start FROM messages GROUP BY 1
+            ) WHERE thread = id AND thread != start
+        """
+        if catalog.execute(query).fetchall() == [(0,)]:
+            return

@@ -1,0 +1,69 @@
+"""Ask the catalogue which inputs were read already, so that they are not fetched or hashed again."""
+
+from collections.abc import Collection
+from typing import Any
+
+from pdf_assets.catalog.connection import connect
+from pdf_assets.catalog.publish import open_catalog
+from pdf_assets.catalog.s3_copy import pull
+from pdf_assets.core.settings import Settings
+from pdf_assets.store.store import Store
+
+
+def archived_hashes(settings: Settings) -> dict[str, str]:
+    """Map each sighting (a place and its version) to its content hash.
+
+    It writes nothing, and reads a catalogue of any format.
+    """
+    if not _has_catalog(settings):
+        return {}
+    query = "SELECT sighting, content_hash FROM internal.sightings WHERE content_hash IS NOT NULL"
+    with connect(settings.catalog_path) as catalog:
+        return dict(catalog.execute(query).fetchall())
+
+
+def finished_sightings(settings: Settings, stages: Collection[str]) -> set[str]:
+    """List the current sightings that were refused permanently, or are through these stages."""
+    query = """
+        WITH RECURSIVE unsettled (content_hash) AS (
+            SELECT content_hash FROM documents WHERE status != 'lost' AND content_hash NOT IN (
+                SELECT content_hash FROM stage_results
+                WHERE list_contains($1, stage) AND status != 'deferred' AND is_lasting IS NOT false
+                GROUP BY ALL HAVING count(*) = len($1)
+            )
+            UNION SELECT parent_hash FROM sources JOIN unsettled USING (content_hash)
+        )
+        SELECT sighting FROM internal.sightings ANTI JOIN unsettled USING (content_hash) WHERE is_current
+    """
+    return {sighting for (sighting,) in ask(settings, query, list(stages))}
+
+
+def awaiting_services(settings: Settings, stages: Collection[str]) -> list[str]:
+    """List the processed documents that lack one of these stages, or had a transient error in one."""
+    if not stages:
+        return []
+    if not _has_catalog(settings):
+        return sorted(Store(settings).content_hashes())  # Any of them may. The run publishes a catalogue.
+    query = """
+        SELECT content_hash FROM stage_results GROUP BY content_hash
+        HAVING NOT bool_or(status = 'deferred' AND NOT list_contains($1, stage))
+           AND count(*) FILTER (list_contains($1, stage) AND status != 'deferred' AND is_lasting IS NOT false)
+               < len($1)
+        ORDER BY count(*) FILTER (list_contains($1, stage)), content_hash
+    """
+    return [content_hash for (content_hash,) in ask(settings, query, list(stages))]
+
+
+def ask(settings: Settings, query: str, *parameters: object) -> list[Any]:
+    """Run a query, which has no rows while there is no catalogue.
+
+    One that cannot be read raises `CatalogError`.
+    """
+    if not _has_catalog(settings):
+        return []
+    with open_catalog(settings) as catalog:
+        return catalog.execute(query, parameters).fetchall()
+
+
+def _has_catalog(settings: Settings) -> bool:
+    return pull(settings) and settings.catalog_path.exists()

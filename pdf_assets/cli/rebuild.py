@@ -1,0 +1,40 @@
+"""`pdf-assets rebuild`."""
+
+import sys
+
+import click
+
+from pdf_assets.catalog.publish import open_catalog
+from pdf_assets.catalog.queries import row_counts, store_damage
+from pdf_assets.cli.options import existing_store, load_settings
+from pdf_assets.cli.output import SOME_FAILED, say, say_some
+from pdf_assets.pipeline.plan import full_plan
+from pdf_assets.search.publish import publish
+from pdf_assets.store import lost
+from pdf_assets.store.forgetting import being_forgotten
+
+
+@click.command()
+def rebuild() -> None:
+    """Restore the catalogue and Dagster's partitions from the store alone. Nothing is recomputed.
+
+    Exits 3 if a document is lost, or a file that the catalogue needs is corrupt.
+    """
+    from pdf_assets.orchestration.partition_sync import registered_hashes, restore_partitions
+
+    settings = load_settings()
+    store = existing_store(settings)
+    publish(settings, anew=True)
+    hashes = [key for key in sorted(store.content_hashes()) if store.document(key).is_archived]
+    # If the old catalogue was gone too, only Dagster remembers that there was such a document.
+    if unknown := set(registered_hashes(settings)) - {*hashes, *store.lost.names(), *being_forgotten(store)}:
+        absent = (key for key in unknown if not store.document(key).is_archived)
+        lost.record_losses(store, {key: lost.Loss(name=key) for key in absent})
+        publish(settings, unknown)
+    restore_partitions(full_plan(settings), hashes)
+    counts = ", ".join(f"{count:,} {table}" for table, count in row_counts(settings.catalog_path).items())
+    say(f"Rebuilt {settings.catalog_path} ({counts}) and {len(hashes):,} partitions.")
+    with open_catalog(settings) as catalog:
+        damage = store_damage(catalog)
+    say_some(damage, rest=": see `pdf-assets status --failures`")
+    sys.exit(SOME_FAILED if damage else 0)

@@ -1,0 +1,109 @@
+"""`pdf-assets verify`."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import click
+
+from pdf_assets.catalog.connection import CatalogError, check_catalog
+from pdf_assets.catalog.publish import publish_catalog
+from pdf_assets.catalog.queries import Record, known_names
+from pdf_assets.catalog.s3_copy import pull
+from pdf_assets.cli.options import existing_store, format_option, load_settings
+from pdf_assets.cli.output import SOME_FAILED, print_records, say
+from pdf_assets.cli.progress import ProgressBar
+from pdf_assets.core.settings import Settings
+from pdf_assets.search.publish import publish
+from pdf_assets.store import lost
+from pdf_assets.store.document import ORIGINAL_RECORD
+from pdf_assets.store.forgetting import being_forgotten
+from pdf_assets.store.members import MEMBERS_RECORD
+from pdf_assets.store.store import Store
+from pdf_assets.store.verify import document_faults, source_faults
+
+
+@click.command()
+@click.option(
+    "--discard", is_flag=True, help="Delete what is corrupt, so that the next ingest makes it again."
+)
+@click.option(
+    "--acknowledge", is_flag=True, help="Accept the loss of whole documents, and stop listing them."
+)
+@format_option
+def verify(discard: bool, acknowledge: bool, output_format: str) -> None:
+    """Hash the store again, and list what is missing or corrupt. Exits 3 if anything is."""
+    settings, is_data = load_settings(), output_format != "table"
+    store = existing_store(settings)
+    catalog_faults = _catalog_faults(settings)
+    if acknowledge:
+        _acknowledge(settings, store)
+    names = {key: lost.read_loss(store, key).name for key in store.lost.names()}
+    names |= known_names(settings.catalog_path)
+    hashes = sorted({*store.content_hashes(), *names} - being_forgotten(store))
+    faults: list[Record] = [
+        {"content_hash": None, "name": None, "problem": problem, "file": store.refused.location(file)}
+        for file, problem in source_faults(store.refused)
+    ]
+    if discard:
+        for file, _ in list(source_faults(store.refused)):
+            store.refused.remove(file)
+    threads = ThreadPoolExecutor(settings.workers)
+    try:
+        with ProgressBar("Verifying", len(hashes), "documents") as bar:
+            for count, found in enumerate(threads.map(partial(_verify, store, names, discard), hashes), 1):
+                faults += found
+                bar.show(count)
+    finally:
+        threads.shutdown(cancel_futures=True)
+    if faults and not catalog_faults:  # So that `status` lists the losses from now on.
+        publish_catalog(settings, {fault["content_hash"] for fault in faults} - {None})
+    print_records(rows := catalog_faults + faults, output_format)
+    verdict = f"{len(rows):,} files are missing or corrupt" if rows else "nothing is missing or corrupt"
+    say(f"Verified {len(hashes):,} documents: {verdict}.", err=is_data)
+    if catalog_faults:
+        say("Run `pdf-assets rebuild` for the catalogue.", err=is_data)
+    if faults:
+        step = "Run" if discard else "Run `pdf-assets verify --discard`, then"
+        say(f"{step} `pdf-assets ingest`, with the input of any lost original.", err=is_data)
+    if store.lost.names():
+        say("To accept the loss of a whole document, run `pdf-assets verify --acknowledge`.", err=is_data)
+    sys.exit(SOME_FAILED if rows else 0)
+
+
+def _catalog_faults(settings: Settings) -> list[Record]:
+    try:
+        if pull(settings) and settings.catalog_path.exists():
+            check_catalog(settings.catalog_path)
+    except CatalogError:
+        return [
+            {"content_hash": None, "name": None, "problem": "corrupt", "file": str(settings.catalog_path)}
+        ]
+    return []
+
+
+def _acknowledge(settings: Settings, store: Store) -> None:
+    """Accept the losses that were listed before, so that a new one is never accepted unseen."""
+    from pdf_assets.orchestration.partition_sync import forget_partitions
+
+    hashes = [key for key in store.lost.names() if not store.document(key).is_archived]
+    forget_partitions(settings, dict.fromkeys(hashes, ()))
+    for content_hash in hashes:
+        say(f"Accepted the loss of {lost.read_loss(store, content_hash).name} ({content_hash}).", err=True)
+    lost.acknowledge(store, hashes)
+    publish(settings, hashes)
+
+
+def _verify(store: Store, names: dict[str, str], discard: bool, content_hash: str) -> list[Record]:
+    document = store.document(content_hash)
+    with document.locked():
+        faults = list(document_faults(document))
+        for file, problem in faults:
+            if discard and problem == "corrupt":
+                if file == MEMBERS_RECORD:
+                    document.remove_result("raw_pdf")  # Which writes that list.
+                document.remove(file)
+    if faults and faults[0].file == ORIGINAL_RECORD and store.is_forgotten(content_hash):
+        return []
+    known = {"content_hash": content_hash, "name": names.get(content_hash)}
+    return [known | {"problem": problem, "file": document.location(file)} for file, problem in faults]

@@ -1,0 +1,62 @@
+"""Errors whose message is written for the user: it gives the cause and, if there is one, the way out."""
+
+import errno
+import os
+from typing import Literal
+
+Trouble = Literal[
+    "empty", "locked", "damaged", "unsupported", "too_large", "timeout", "infected", "corrupt", "failed"
+]
+
+
+class UsageError(Exception):
+    """The request cannot be carried out as it was made. Commands exit with 2."""
+
+
+class RunError(Exception):
+    """The run itself broke, whatever the documents. Commands exit with 1."""
+
+
+class OutageError(RunError):
+    """A service that the run depends on is unavailable, and may be back soon."""
+
+
+class DocumentError(Exception):
+    """One document, or one page of it, cannot be processed.
+
+    The rest of the batch goes on. A permanent error (`is_lasting`) would recur, so it is retried only on
+    request; a transient one is retried by itself.
+    """
+
+    def __init__(self, message: str, trouble: Trouble = "failed", is_lasting: bool = True) -> None:
+        super().__init__(message)
+        self.trouble: Trouble = trouble
+        self.is_lasting = is_lasting
+        self.traceback: str | None = None  # Of the exception behind it. As text, it survives pickling.
+
+
+class CorruptFileError(DocumentError):
+    """A file that a stage stored is no longer as it was written. Running that stage again mends it."""
+
+    WORDING = "is corrupt. Run `pdf-assets ingest` to make it again."
+
+    def __init__(self, location: str) -> None:
+        super().__init__(f"{location} {self.WORDING}", "corrupt", is_lasting=False)
+        self._location = location
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return CorruptFileError, (self._location,)
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """Say whether the error is a full disk's.
+
+    DuckDB, SQLite and tantivy each have an exception of their own, and tell only in its message.
+    """
+    signs = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")
+    return any(sign in str(error) for sign in signs)
+
+
+def is_machine_fault(error: Exception) -> bool:
+    faults = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO, errno.EMFILE, errno.EACCES)
+    return isinstance(error, OSError) and error.errno in faults

@@ -1,0 +1,40 @@
+"""Which names are no one's files, and how to show any name."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import unquote_to_bytes
+
+# What file managers, archivers, editors, version control and our own uploads leave beside people's files.
+_LITTER = re.compile(
+    r"\.DS_Store|\._.*|__MACOSX|\.Spotlight-V100|\.Trashes|\.fseventsd|\.localized|Icon\r"
+    r"|Thumbs\.db|desktop\.ini|\$RECYCLE\.BIN|System Volume Information"
+    r"|~\$.*|\.~lock\..*#|\.git|\.gitkeep|\.pdf-assets-uploads|.*\.pdf-assets-note",
+    re.IGNORECASE,
+)
+
+
+def is_litter(name: str) -> bool:
+    return _LITTER.fullmatch(name) is not None
+
+
+def printable(path: str | Path) -> str:
+    """Make a path printable.
+
+    A name's bytes need not be UTF-8; those that are not become escapes such as `\\xe9`.
+    """
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def uri_path(uri: str) -> Path | None:
+    """The file that a `file://` URI names. None for any other URI, and for a row of a manifest."""
+    is_file = uri.startswith("file://") and "#" not in uri
+    return Path(os.fsdecode(unquote_to_bytes(uri.removeprefix("file://")))) if is_file else None
+
+
+def place_name(uri: str, path: str | None, container: str | None, manifest_row: int | None) -> str:
+    """Say where an input was found: its path, its address, or its path in a container."""
+    if container:
+        return f"{path} in {container}"
+    place = printable(file) if (file := uri_path(uri.partition("#row=")[0])) else uri
+    return f"{place} (row {manifest_row})" if manifest_row else place

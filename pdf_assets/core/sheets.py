@@ -1,0 +1,157 @@
+"""A user's CSV, TSV or XLSX file as numbered rows of text, whichever way it was saved."""
+
+import csv
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pdf_assets.core.decoding import WESTERN, decode
+from pdf_assets.core.errors import UsageError
+from pdf_assets.core.settings import MEGABYTE
+
+HEADER_WITHIN_ROWS = 30
+_MAX_BYTES = 500 * MEGABYTE
+_HYPERLINK = re.compile(r'=\s*HYPERLINK\(\s*"([^"]+)"\s*[,;)]', re.IGNORECASE)
+
+
+class Cell(NamedTuple):
+    text: str = ""
+    link: str = ""
+
+
+class Row(NamedTuple):
+    number: int  # As a spreadsheet shows it.
+    cells: Sequence[Cell]
+    error: str | None = None
+    sheet: str | None = None  # In a workbook, where cells cannot have slipped into other columns.
+
+
+def read_rows(path: Path, score: Callable[[Row], int]) -> list[Row]:
+    """The rows that are not blank. `score` says how much a row looks like the header."""
+    with path.open("rb") as file:
+        data = file.read(_MAX_BYTES + 1)
+    _refuse_too_large(path, len(data))
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise UsageError(f"{path} is an old or password-protected Excel file. Save it as XLSX or CSV.")
+    if not data.startswith(b"PK\3\4"):
+        return _not_blank(_text_rows(path, data, score))
+    sheets = [_not_blank(rows) for rows in _workbook_sheets(path, data)]
+    with_header = (rows for rows in sheets if any(map(score, rows[:HEADER_WITHIN_ROWS])))
+    return next(with_header, next(filter(None, sheets), []))
+
+
+def _not_blank(rows: Iterator[Row]) -> list[Row]:
+    return [row for row in rows if row.error or any(any(cell) for cell in row.cells)]
+
+
+def _refuse_too_large(path: Path, size_bytes: int) -> None:
+    if size_bytes > _MAX_BYTES:
+        raise UsageError(f"{path} holds over {_MAX_BYTES // MEGABYTE} MB. Split it into several files.")
+
+
+def _text_rows(path: Path, data: bytes, score: Callable[[Row], int]) -> Iterator[Row]:
+    if (text := decode(data, WESTERN)) is None:
+        raise UsageError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
+    lines = list(io.StringIO(text, newline=""))
+
+    def best_header(delimiter: str) -> int:
+        return max(map(score, islice(_records(lines, delimiter), HEADER_WITHIN_ROWS)), default=0)
+
+    # In a tie the first wins: a plain list of URLs has commas, and no tabs.
+    return _records(lines, max("\t,;|", key=best_header))
+
+
+def _records(lines: list[str], delimiter: str) -> Iterator[Row]:
+    """Parse the lines as CSV. A quote that is never closed costs its own line, not all that follow."""
+    start = number = 0
+    while start < len(lines):
+        number += 1
+        rest = (lines[index] for index in range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=True)
+        try:
+            yield Row(number, [Cell(text.strip()) for text in next(reader)])
+            start += reader.line_num
+        except csv.Error:
+            yield _lone_line(number, lines[start], delimiter)
+            start += 1
+
+
+def _lone_line(number: int, line: str, delimiter: str) -> Row:
+    if delimiter in "\t|":  # Such files often quote nothing.
+        return Row(number, [Cell(text.strip()) for text in line.split(delimiter)])
+    if line.count('"') % 2 or len(line) > csv.field_size_limit():
+        return Row(number, [], "A quotation mark is not closed, or a cell is too long.")
+    texts = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return Row(number, [Cell(text.strip()) for text in texts])
+
+
+def _workbook_sheets(path: Path, data: bytes) -> list[Iterator[Row]]:
+    import openpyxl
+
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        _refuse_too_large(path, sum(member.file_size for member in archive.infolist()))
+        with warnings.catch_warnings(action="ignore"):  # Of styles and extensions, which we do not read.
+            values = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
+            streamed = openpyxl.load_workbook(io.BytesIO(data), read_only=True).worksheets
+            places = {sheet.title: _places(sheet) for sheet in streamed}
+            formulas = openpyxl.load_workbook(io.BytesIO(data)) if _has_link_formulas(archive) else None
+    except UsageError:
+        raise
+    except Exception as error:
+        raise UsageError(f"{path} cannot be read as XLSX ({error}). Save it as XLSX or CSV.") from None
+    return [
+        _sheet_rows(
+            sheet.title,
+            _filled(sheet, places[sheet.title]),
+            _filled(formulas[sheet.title], places[sheet.title]) if formulas else {},
+        )
+        for sheet in values.worksheets
+        if sheet.sheet_state == "visible"
+    ]
+
+
+def _sheet_rows(
+    title: str, values: dict[tuple[int, int], Any], formulas: dict[tuple[int, int], Any]
+) -> Iterator[Row]:
+    rows: dict[int, list[Cell]] = {}
+    for (number, column), cell in sorted((formulas | values).items()):
+        formula = (
+            _HYPERLINK.match(str(formulas[number, column].value)) if (number, column) in formulas else None
+        )
+        link = (cell.hyperlink and cell.hyperlink.target) or (formula and formula[1]) or ""
+        cells = rows.setdefault(number, [])
+        cells += [Cell()] * (column - len(cells) - 1)
+        cells.append(Cell(_shown(cell) if (number, column) in values else "", link.strip()))
+    return (Row(number, cells, sheet=title) for number, cells in rows.items())
+
+
+def _has_link_formulas(archive: zipfile.ZipFile) -> bool:
+    return any(b"HYPERLINK(" in archive.read(name) for name in archive.namelist() if "/worksheets/" in name)
+
+
+def _places(streamed: Any) -> list[tuple[int, int]]:
+    """List the cells that the file has. A loaded sheet would make all up to the last formatted one."""
+    streamed.reset_dimensions()
+    return [(cell.row, cell.column) for row in streamed.iter_rows() for cell in row if hasattr(cell, "row")]
+
+
+def _filled(sheet: Any, places: list[tuple[int, int]]) -> dict[tuple[int, int], Any]:
+    cells = ((place, sheet.cell(*place)) for place in places)
+    return {place: cell for place, cell in cells if cell.value is not None or cell.hyperlink}
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, int | float) and not isinstance(value, bool) and value == int(value):
+        # A record number such as 00042 is often a number, shown with its zeros.
+        return str(int(value)).zfill(len(cell.number_format) if set(cell.number_format) == {"0"} else 0)
+    return "" if value is None else str(value).strip()

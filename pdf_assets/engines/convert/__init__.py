@@ -1,0 +1,43 @@
+"""From any file to a PDF, or to the files inside it. One module a family of formats."""
+
+from pdf_assets.engines.convert import (
+    archives,
+    epub,
+    images,
+    mail,
+    mailboxes,
+    markup,
+    office,
+    outlook,
+    plain,
+    spreadsheets,
+    warc,
+)
+from pdf_assets.engines.convert.base import Converter, Sample
+
+# The first to recognise a file gets it, so a format comes before the one that it is built on.
+CONVERTERS: tuple[Converter, ...] = (
+    outlook,
+    spreadsheets,
+    office,
+    epub,
+    warc,
+    archives,
+    images,
+    mailboxes,
+    mail,
+    markup,
+    plain,
+)
+
+
+def choose(sample: Sample) -> tuple[Converter, str] | None:
+    """The converter and the MIME type: by content, else by extension, else as plain text if it is that."""
+    for converter in CONVERTERS:
+        if mime_type := converter.recognise(sample):
+            return converter, mime_type
+    for converter in CONVERTERS:
+        mime_type = converter.EXTENSIONS.get(sample.extension)
+        if mime_type and mime_type.startswith(("text/", "message/")) == bool(sample.text):
+            return converter, mime_type
+    return (plain, "text/plain") if sample.text else None

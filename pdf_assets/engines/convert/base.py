@@ -1,0 +1,106 @@
+"""What a converter is given, and what it must offer."""
+
+import zipfile
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+import olefile
+
+from pdf_assets.core.decoding import decode
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.core.settings import MEGABYTE, Settings
+from pdf_assets.engines.convert.unpacking import Unpacker
+from pdf_assets.store.message import Message
+
+_HEAD_BYTES = 1 << 15
+_MAX_PART_BYTES = 256 * MEGABYTE
+
+
+class Sample:
+    """A file, and the cheap looks into it by which its format is told."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, self.name = path, name
+        self.extension = name.rpartition(".")[2].lower() if "." in name else ""
+        with path.open("rb") as file:
+            self.head = file.read(_HEAD_BYTES)
+
+    @cached_property
+    def text(self) -> str:
+        """How it begins; empty if it is not text."""
+        return decode(self.head) or ""
+
+    @cached_property
+    def parts(self) -> set[str]:
+        """The members of a ZIP, or the streams at the top of an OLE file."""
+        with suppress(zipfile.BadZipFile, OSError, ValueError):
+            if self.head.startswith(b"PK"):
+                with zipfile.ZipFile(self.path) as archive:
+                    return set(archive.namelist())
+            if self.head.startswith(olefile.MAGIC):
+                with olefile.OleFileIO(self.path) as ole:
+                    return {entry[0] for entry in ole.listdir()}
+        return set()
+
+    def part(self, name: str) -> bytes:
+        """A member of a ZIP; empty if there is none."""
+        if name not in self.parts or not self.head.startswith(b"PK"):
+            return b""
+        with zipfile.ZipFile(self.path) as archive:
+            if archive.getinfo(name).file_size > _MAX_PART_BYTES:
+                raise DocumentError(f"Its part {name} is over {_MAX_PART_BYTES // MEGABYTE} MB.", "too_large")
+            return archive.read(name)
+
+
+@dataclass
+class Task:
+    """One conversion.
+
+    A converter writes `pdf`, adds `members`, or both, and notes what the file says of itself.
+    """
+
+    sample: Sample
+    mime_type: str
+    folder: Path  # Empty, and removed afterwards.
+    settings: Settings
+    tick: Callable[[], None]
+    members: Unpacker
+    properties: dict[str, str] = field(default_factory=dict)  # Named and written as a PDF's are.
+    message: Message | None = None
+
+    @property
+    def pdf(self) -> Path:
+        return self.folder / "converted.pdf"
+
+    @property
+    def passwords(self) -> list[str]:
+        return [password.get_secret_value() for password in self.settings.passwords]
+
+    def locked(self) -> DocumentError:
+        remedy = "No given password opens it." if self.passwords else "Ingest it again with --password."
+        return DocumentError(f"It is password-protected. {remedy}", "locked")
+
+    def describe(self, **said: str | datetime | None) -> None:
+        for name, value in said.items():
+            if isinstance(value, datetime):
+                value = f"D:{value.astimezone(UTC) if value.tzinfo else value:%Y%m%d%H%M%S}Z"
+            if value and value.strip():
+                self.properties[name] = " ".join(value.split())
+
+
+class Converter(Protocol):
+    """What a converter's module must offer."""
+
+    @property
+    def EXTENSIONS(self) -> Mapping[str, str]:  # noqa: N802
+        """MIME types, for the formats that content does not give away."""
+
+    def recognise(self, sample: Sample) -> str | None:
+        """The MIME type, if the content is of this family."""
+
+    def convert(self, task: Task) -> None: ...

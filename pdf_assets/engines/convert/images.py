@@ -1,0 +1,112 @@
+"""Pictures, a page a frame. A JPEG goes in byte for byte, and any other pixel for pixel."""
+
+import io
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from datetime import datetime
+
+import img2pdf
+import pikepdf
+from PIL import ExifTags, Image, ImageOps, ImageSequence
+
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.engines.convert.base import Sample, Task
+
+EXTENSIONS: dict[str, str] = {}
+_STARTS = {
+    b"\xff\xd8\xff": "jpeg",
+    b"\x89PNG": "png",
+    **dict.fromkeys((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff"),
+    **dict.fromkeys((b"GIF87a", b"GIF89a"), "gif"),
+}
+_TURNS = {3: 180, 6: 90, 8: 270}
+_MIRRORED = (2, 4, 5, 7)
+_SCREEN_DPI, _LONGEST_INCHES = 96, 14
+_TIMES_MAX_PIXELS = 10  # It is only held in memory here; OCR and thumbnails draw it smaller.
+
+
+def recognise(sample: Sample) -> str | None:
+    head = sample.head
+    if head[:4] + head[8:12] == b"RIFFWEBP":
+        return "image/webp"
+    if head[:2] + head[6:10] == b"BM\0\0\0\0":
+        return "image/bmp"
+    return next((f"image/{kind}" for start, kind in _STARTS.items() if head.startswith(start)), None)
+
+
+def convert(task: Task) -> None:
+    Image.MAX_IMAGE_PIXELS = None  # `_frames` has the limit.
+    # Given a path, Pillow maps a TIFF into memory, and mixes up the sides of one that is turned.
+    with (
+        task.sample.path.open("rb") as file,
+        Image.open(file) as image,
+        pikepdf.new() as pdf,
+        ExitStack() as parts,
+    ):
+        _describe(task, image)
+        for data, turn, size in _frames(task, image):
+            page = img2pdf.convert(
+                data,
+                layout_fun=lambda *_, size=size: size * 2,
+                rotation=img2pdf.Rotation.none,
+                first_frame_only=True,
+                nodate=True,
+            )
+            pdf.pages.extend(parts.enter_context(pikepdf.open(io.BytesIO(page))).pages)
+            pdf.pages[-1].Rotate = turn
+        pdf.save(task.pdf, deterministic_id=True, stream_decode_level=pikepdf.StreamDecodeLevel.none)
+
+
+def _frames(task: Task, image: Image.Image) -> Iterator[tuple[bytes, int, tuple[float, float]]]:
+    """Yield each page's bytes, rotation and size.
+
+    Only a TIFF's frames are pages. The others' are animation or previews.
+    """
+    most = _TIMES_MAX_PIXELS * task.settings.max_pixels
+    for frame in ImageSequence.Iterator(image) if image.format == "TIFF" else [image]:
+        task.tick()
+        if frame.width * frame.height > most:
+            raise DocumentError(
+                f"It has over {most:,} pixels, {_TIMES_MAX_PIXELS} times max_pixels.", "too_large"
+            )
+        orientation = frame.getexif().get(ExifTags.Base.Orientation, 1)
+        if image.format in ("JPEG", "MPO") and orientation not in _MIRRORED:
+            yield task.sample.path.read_bytes(), _TURNS.get(orientation, 0), _page_size(frame)
+        else:
+            upright = ImageOps.exif_transpose(frame)
+            yield _lossless(upright), 0, _page_size(upright)
+
+
+def _lossless(image: Image.Image) -> bytes:
+    if image.mode.startswith("I;16"):
+        image = image.convert("I").point(lambda value: value / 257).convert("L")
+    elif image.has_transparency_data or image.mode not in ("1", "L", "P", "RGB", "CMYK"):
+        image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    image.info = {}
+    image.save(file := io.BytesIO(), "TIFF" if image.mode == "CMYK" else "PNG", compress_level=3)
+    return file.getvalue()
+
+
+def _page_size(image: Image.Image) -> tuple[float, float]:
+    """Choose the page's size in points.
+
+    Cameras state a screen's resolution, which would make a photo the size of a door.
+    """
+    across, down = map(float, image.info.get("dpi", (0, 0)))
+    if not (_SCREEN_DPI + 1 < max(across, down) < 10_000 and min(across, down) > 1):
+        across = down = max(_SCREEN_DPI, max(image.size) / _LONGEST_INCHES)
+    width, height = (
+        min(max(3, side), 14_400) for side in (72 * image.width / across, 72 * image.height / down)
+    )
+    return width, height
+
+
+def _describe(task: Task, image: Image.Image) -> None:
+    exif, tags = image.getexif(), ExifTags.Base
+    task.describe(
+        Title=str(exif.get(tags.ImageDescription, "")).strip("\0"),
+        Author=str(exif.get(tags.Artist, "")).strip("\0"),
+    )
+    with suppress(ValueError):
+        taken = exif.get_ifd(ExifTags.IFD.Exif).get(tags.DateTimeOriginal) or exif.get(tags.DateTime)
+        task.describe(CreationDate=datetime.strptime(str(taken), "%Y:%m:%d %H:%M:%S"))

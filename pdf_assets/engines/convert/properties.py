@@ -1,0 +1,66 @@
+"""Title, author and dates as an office file states them. Those of its PDF would be the conversion's."""
+
+import re
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import olefile
+from lxml import etree
+
+from pdf_assets.engines.convert.base import Sample, Task
+
+_OLE_TEXTS = {"Title": "title", "Author": "author", "Subject": "subject"}
+_RTF_DATES = {"CreationDate": rb"creatim", "ModDate": rb"revtim"}
+_FIRST_REAL_YEAR = 1971  # Writers put the start of their clock for a date that is not known.
+
+
+def xml(data: bytes) -> Any:
+    return etree.fromstring(data, etree.XMLParser(resolve_entities=False))
+
+
+def describe_office_file(task: Task, sample: Sample) -> None:
+    """Note the file's title, author and dates.
+
+    Broken properties do not make the document any less readable.
+    """
+    with suppress(etree.XMLSyntaxError, ValueError, LookupError, OSError):
+        if core := sample.part("docProps/core.xml"):
+            dates = {"CreationDate": "created", "ModDate": "modified"}
+            describe_from_xml(task, xml(core), Title="title", Author="creator", Subject="subject", **dates)
+        elif meta := sample.part("meta.xml"):
+            dates = {"CreationDate": "creation-date", "ModDate": "date"}
+            describe_from_xml(task, xml(meta), Title="title", Author="creator", Subject="subject", **dates)
+            describe_from_xml(task, xml(meta), Author="initial-creator")
+        elif "\x05SummaryInformation" in sample.parts:
+            _describe_from_ole(task, sample)
+        elif task.mime_type == "application/rtf":
+            for name, word in _RTF_DATES.items():
+                pattern = rb"\\%s\s*\\yr(\d+)\\mo(\d+)\\dy(\d+)\\hr(\d+)\\min(\d+)" % word
+                if found := re.search(pattern, sample.head):
+                    task.describe(
+                        **{name: datetime.strptime(b" ".join(found.groups()).decode(), "%Y %m %d %H %M")}
+                    )
+
+
+def describe_from_xml(task: Task, root: Any, **tags: str) -> None:
+    for name, tag in tags.items():
+        text = root.findtext(f".//{{*}}{tag}", "").strip()
+        with suppress(ValueError):
+            task.describe(**{name: datetime.fromisoformat(text) if name.endswith("Date") else text})
+
+
+def _describe_from_ole(task: Task, sample: Sample) -> None:
+    with olefile.OleFileIO(sample.path) as ole:
+        said = ole.get_metadata()
+    for name, date in (("CreationDate", said.create_time), ("ModDate", said.last_saved_time)):
+        if date and date.year >= _FIRST_REAL_YEAR:
+            task.describe(**{name: date})
+    for name, attribute in _OLE_TEXTS.items():
+        value = getattr(said, attribute)
+        page = {65001: "utf-8", 10000: "mac-roman", 1200: "utf-16-le"}.get(
+            code := (said.codepage or 1252) % 65536
+        )
+        task.describe(
+            **{name: value.decode(page or f"cp{code}", "replace") if isinstance(value, bytes) else value}
+        )

@@ -1,0 +1,77 @@
+"""The tilted rectangles that lines of text lie in."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from pdf_assets.engines.ocr.runtime import Grey
+
+
+class Box(NamedTuple):
+    """A tilted rectangle in pixels, given by its centre.
+
+    The text runs along `width`, at `angle` degrees clockwise.
+    """
+
+    x: float
+    y: float
+    width: float
+    height: float
+    angle: float
+
+    @property
+    def aspect(self) -> float:
+        return self.width / self.height
+
+    def turned(self, degrees: int) -> "Box":
+        """The same rectangle, for text that runs a multiple of 90 degrees further round."""
+        width, height = (self.height, self.width) if degrees % 180 else (self.width, self.height)
+        return Box(self.x, self.y, width, height, self.angle + degrees)
+
+    def part(self, start: float, end: float) -> "Box":
+        """Cut out the part from `start` to `end` along the text, both in units of the height."""
+        shift, angle = (start + end) / 2 * self.height - self.width / 2, math.radians(self.angle)
+        x, y = self.x + shift * math.cos(angle), self.y + shift * math.sin(angle)
+        return Box(x, y, (end - start) * self.height, self.height, self.angle)
+
+    def bounds(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom of the upright rectangle around it."""
+        cos, sin = abs(math.cos(math.radians(self.angle))), abs(math.sin(math.radians(self.angle)))
+        across, down = (self.width * cos + self.height * sin) / 2, (self.width * sin + self.height * cos) / 2
+        return self.x - across, self.y - down, self.x + across, self.y + down
+
+
+def cut_out(image: Grey, box: Box) -> Grey:
+    """The box's pixels set level, as dark text on a light ground, without rules that cross them."""
+    width, height = max(2, round(box.width)), max(2, round(box.height))
+    matrix = cv2.getRotationMatrix2D((box.x, box.y), box.angle, 1)
+    matrix[:, 2] = matrix[:, 2] + np.array([width / 2 - box.x, height / 2 - box.y])
+    strip = np.asarray(
+        cv2.warpAffine(image, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE), np.uint8
+    )
+    is_ink = strip <= cv2.threshold(strip, 0, 255, cv2.THRESH_OTSU)[0]
+    if is_ink.mean() > 0.5 and is_ink[[1, -2]].mean() > 0.7:
+        strip, is_ink = ~strip, ~is_ink
+    if not is_ink.all():
+        paper = int(strip[~is_ink].mean())
+        strip[:, is_ink.mean(axis=0) > 0.97] = paper
+        if box.aspect > 4 and len(rule := np.flatnonzero(is_ink.mean(axis=1) > 0.9)):
+            # Descenders that cross an underline stay whole.
+            crosses = is_ink[max(0, rule[0] - 3)] & is_ink[min(height - 1, rule[-1] + 3)]
+            strip[np.ix_(rule, ~crosses)] = paper
+    return strip
+
+
+def ink_runs(strip: Grey) -> list[tuple[int, int]]:
+    """The start and end of each run of columns that have ink, away from the lines above and below."""
+    edge = strip.shape[0] // 5
+    is_ink = strip[edge : -edge or None] <= cv2.threshold(strip, 0, 255, cv2.THRESH_OTSU)[0]
+    changes = np.flatnonzero(np.diff(is_ink.any(axis=0), prepend=False, append=False)).tolist()
+    return list(zip(changes[::2], changes[1::2], strict=True))
+
+
+def resize(image: Grey, width: int, height: int) -> Grey:
+    method = cv2.INTER_AREA if height < image.shape[0] else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(image, (max(1, width), max(1, height)), interpolation=method), np.uint8)

@@ -1,0 +1,72 @@
+"""Read one page of a PDF: draw what needs reading at a fitting size, and never read the same pixels twice."""
+
+import hashlib
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from pdf_assets.core.errors import DocumentError, UsageError
+from pdf_assets.core.settings import Settings
+from pdf_assets.engines.ocr.languages import data_digest, find_tessdata
+from pdf_assets.engines.ocr.need import Reason, unread_pictures
+from pdf_assets.engines.ocr.picture import read_picture
+from pdf_assets.engines.ocr.presets import PRESETS
+from pdf_assets.engines.ocr.reading import METHOD_VERSION, Line
+from pdf_assets.engines.pdf.pdfium import PdfPage
+from pdf_assets.engines.pdf.render import render
+from pdf_assets.engines.pdf.survey import WHOLE_PAGE, Survey
+from pdf_assets.store.ocr_cache import OcrCache
+
+_LINES = TypeAdapter(list[Line])
+_DRAWN_DPI, _MAX_DPI = 250, 300
+# Of the long side. A page's stated size says little: a scan may be labelled 72 dpi, or 2400.
+_MIN_PX, _ALWAYS_ALLOWED_PX, _MAX_PX = 2200, 3300, 32_000
+
+
+def read_page(page: PdfPage, reason: Reason, settings: Settings, cache: OcrCache | None) -> list[Line]:
+    """The lines, in points from the top left of the page as a viewer shows it."""
+    try:
+        tessdata = find_tessdata(settings.ocr_languages, settings.tessdata)
+    except UsageError as error:
+        raise DocumentError(str(error), is_lasting=False) from None
+    survey = Survey(page)
+    region = (unread_pictures(survey) if reason == "picture" else None) or WHOLE_PAGE
+    if reason in ("stamp_only", "picture", "outlines"):
+        survey.hide_text()
+    scale = _scale(page.size, survey, settings.max_pixels)
+    width, height = (max(1, round(side * scale)) for side in page.size)
+    bitmap = render(page, width, height, grey=True)
+    left, top, right, bottom = (
+        round(edge * side) for edge, side in zip(region, (width, height) * 2, strict=True)
+    )
+    rows = np.frombuffer(bitmap.rows, np.uint8, height * bitmap.stride).reshape(height, -1)
+    image = np.ascontiguousarray(rows[:, 1:][top : max(bottom, top + 1), left : max(right, left + 1)])
+
+    preset = PRESETS[settings.ocr_preset]
+    digest = hashlib.sha256(f"{_engines(tessdata, settings.ocr_languages)} {preset} {image.shape}".encode())
+    digest.update(image.data)
+    key = digest.hexdigest()
+    if not (stored := cache and cache.get(key)):
+        stored = _LINES.dump_json(read_picture(image, tessdata, settings.ocr_languages, preset))
+        if cache:
+            cache.put(key, stored)
+    return [line.placed(1 / scale, left / scale, top / scale) for line in _LINES.validate_json(stored)]
+
+
+def _scale(size: tuple[float, float], survey: Survey, max_pixels: int) -> float:
+    """Pixels a point: the scan's own, where that is neither too coarse to read nor wastefully fine."""
+    long_side = max(size)
+    large = [picture.dpi for picture in survey.pictures if picture.rect.area > 0.03]
+    own_px = max(large, default=_DRAWN_DPI) / 72 * long_side
+    pixels = min(max(own_px, _MIN_PX), max(_MAX_DPI / 72 * long_side, _ALWAYS_ALLOWED_PX), _MAX_PX)
+    return min(pixels / long_side, float((max_pixels / (size[0] * size[1])) ** 0.5))
+
+
+@cache
+def _engines(tessdata: Path, languages: str) -> str:
+    return " ".join(
+        [METHOD_VERSION, version("tesserocr"), version("rapidocr"), data_digest(tessdata, languages)]
+    )

@@ -1,0 +1,112 @@
+"""Read a picture of a page: find its lines, set it upright, read each line, and put them in order."""
+
+import re
+import unicodedata
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from pdf_assets.engines.ocr.boxes import Box, cut_out, ink_runs
+from pdf_assets.engines.ocr.detect import find_lines
+from pdf_assets.engines.ocr.order import rows_in_order
+from pdf_assets.engines.ocr.presets import Preset
+from pdf_assets.engines.ocr.reading import Line, Token, Word, mean_confidence
+from pdf_assets.engines.ocr.runtime import Grey
+from pdf_assets.engines.ocr.strip import StripReader
+from pdf_assets.engines.ocr.upright import looks_sideways, quarter_turns, skew
+
+_INK_HEIGHT = 0.75  # Of a box, the rest being margin.
+_SURE = 90
+_DARK = 90
+_IDEOGRAPH, _IDEOGRAPHS = re.compile("[\u3040-\u9fff]"), re.compile("[\u3040-\u9fff]{2}")
+
+cv2.setNumThreads(1)
+
+
+def read_picture(image: Grey, tessdata: Path, languages: str, preset: Preset) -> list[Line]:
+    """The lines in reading order, with boxes in the picture's own pixels."""
+    if np.median(image[::16, ::16]) < _DARK:  # A negative, as microfilm often is.
+        image = ~image
+    if not (boxes := find_lines(image, preset)):
+        return []
+    reader = StripReader(tessdata, languages, preset)
+    if turns := quarter_turns(image, boxes, reader):
+        # Detecting again gives the same words whichever way the page was fed to the scanner.
+        image = np.ascontiguousarray(np.rot90(image, turns))
+        boxes = find_lines(image, preset)
+    if looks_sideways(boxes):  # The rows of a table have run together.
+        boxes = find_lines(image, preset, zoom=1.5)
+    angle, found = skew(boxes), []
+    for box in boxes:
+        readings = _read_box(image, box._replace(angle=box.angle or angle), reader)
+        found += [(part, tokens) for part, tokens in readings if _is_text(tokens)]
+    found = _without_stray_ideographs(found)
+    text = "".join(token.text for _, tokens in found for token in tokens)
+    rows = rows_in_order([box for box, _ in found], angle, is_right_to_left=_is_right_to_left(text))
+    return [
+        _line(row, *found[number], turns, image.shape)
+        for row, numbers in enumerate(rows)
+        for number in numbers
+    ]
+
+
+def _read_box(image: Grey, box: Box, reader: StripReader) -> list[tuple[Box, list[Token]]]:
+    """Read one box.
+
+    A tall box may hold a single letter, a line that runs up or down the page, or a column of digits.
+    """
+    ways = [[box]] if box.aspect > 0.4 else []
+    if box.aspect < 0.6:
+        down = box.turned(90)
+        ways += [[down], [box.turned(-90)]]
+        runs = [(start / down.height, end / down.height) for start, end in ink_runs(cut_out(image, down))]
+        if len(runs) > 1:
+            ways.append([down.part(start - 0.1, end + 0.1).turned(-90) for start, end in runs])
+    best: list[tuple[Box, list[Token]]] = []
+    best_confidence = 0.0
+    for way in ways:
+        reading = [(part, reader.read(cut_out(image, part))) for part in way]
+        confidence = sum(mean_confidence(tokens) for _, tokens in reading) / len(reading)
+        if confidence > best_confidence:
+            best, best_confidence = reading, confidence
+        if confidence > _SURE:
+            break
+    return best
+
+
+def _is_text(tokens: list[Token]) -> bool:
+    """Tell text from marks. Specks, punch holes and ornaments come out as a doubtful letter or two."""
+    letters = sum(character.isalnum() for token in tokens for character in token.text)
+    return letters > 0 and mean_confidence(tokens) > (80 if letters == 1 else 50 if letters < 5 else 25)
+
+
+def _without_stray_ideographs(found: list[tuple[Box, list[Token]]]) -> list[tuple[Box, list[Token]]]:
+    """Drop lone ideographs.
+
+    A scribble can pass for a Chinese character. Where no two stand together, all are scribbles.
+    """
+    texts = [token.text for _, tokens in found for token in tokens]
+    if any(_IDEOGRAPHS.search(text) for text in texts):
+        return found
+    kept = (
+        (box, [token for token in tokens if not _IDEOGRAPH.fullmatch(token.text)]) for box, tokens in found
+    )
+    return [(box, tokens) for box, tokens in kept if tokens]
+
+
+def _is_right_to_left(text: str) -> bool:
+    directions = [unicodedata.bidirectional(character) for character in text]
+    return directions.count("R") + directions.count("AL") > directions.count("L")
+
+
+def _line(row: int, box: Box, tokens: list[Token], turns: int, shape: tuple[int, ...]) -> Line:
+    height, width = shape
+    for _ in range(turns):
+        box, width, height = box._replace(x=height - box.y, y=box.x, angle=box.angle + 90), height, width
+    parts = (box.part(token.start, token.end)._replace(height=box.height * _INK_HEIGHT) for token in tokens)
+    words = [
+        Word(t.text, part.bounds(), round(t.confidence, 1), t.engine)
+        for t, part in zip(tokens, parts, strict=True)
+    ]
+    return Line(row, round((box.angle + 180) % 360 - 180, 2), box.height * _INK_HEIGHT, words)

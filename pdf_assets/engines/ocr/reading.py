@@ -1,0 +1,68 @@
+"""What was read: along one strip of text, and on a page."""
+
+from typing import Literal, NamedTuple
+
+METHOD_VERSION = "1"  # Raise it when the same pixels would be read differently.
+
+Engine = Literal["tesseract", "pp-ocr"]
+
+
+class Token(NamedTuple):
+    """A word of a strip. `start` and `end` are in units of the strip's height, so they survive resizing."""
+
+    text: str
+    start: float
+    end: float
+    confidence: float  # 0 to 100
+    engine: Engine
+
+    def moved(self, distance: float) -> "Token":
+        return self._replace(start=self.start + distance, end=self.end + distance)
+
+
+class Word(NamedTuple):
+    text: str
+    box: tuple[float, float, float, float]  # Left, top, right and bottom.
+    confidence: float
+    engine: Engine
+
+
+class Line(NamedTuple):
+    """Words that run at `angle` degrees clockwise. Lines of one `row` stand side by side, as in a table."""
+
+    row: int
+    angle: float
+    height: float
+    words: list[Word]
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
+
+    def placed(self, scale: float, left: float, top: float) -> "Line":
+        """The line in other units, given the origin of the old ones in the new."""
+        words = []
+        for word in self.words:
+            x0, y0, x1, y1 = (
+                round(edge * scale + origin, 1)
+                for edge, origin in zip(word.box, (left, top) * 2, strict=True)
+            )
+            words.append(word._replace(box=(x0, y0, x1, y1)))
+        return self._replace(height=round(self.height * scale, 1), words=words)
+
+
+def text_of(lines: list[Line]) -> str:
+    rows: dict[int, list[str]] = {}
+    for line in lines:
+        rows.setdefault(line.row, []).append(line.text)
+    return "\n".join(" ".join(row) for row in rows.values())
+
+
+def mean_confidence(words: list[Word] | list[Token]) -> float:
+    """Average the confidence by character, so that a speck read as a letter counts for little.
+
+    0 for no words.
+    """
+    return sum(word.confidence * len(word.text) for word in words) / max(
+        1, sum(len(word.text) for word in words)
+    )

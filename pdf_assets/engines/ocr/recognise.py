@@ -1,0 +1,95 @@
+"""Read a page, and settle its text between that reading and its text layer."""
+
+from pydantic import BaseModel
+
+from pdf_assets.core.settings import Settings
+from pdf_assets.engines.analysis.garbage import lines_in_other_scripts, without_junk
+from pdf_assets.engines.analysis.merge import KnownText
+from pdf_assets.engines.analysis.tidy import tidy
+from pdf_assets.engines.ocr.need import Reason
+from pdf_assets.engines.ocr.reading import Line, mean_confidence, text_of
+from pdf_assets.engines.pdf.pdfium import PdfPage
+from pdf_assets.engines.pdf.text import layer_text, typed_text
+from pdf_assets.store.ocr_cache import OcrCache
+
+_LEGIBLE = 60  # A less confident reading replaces nothing, and is no proof of text in a picture.
+_AGREES = 0.8
+
+
+class Recognised(BaseModel):
+    """What OCR made of one page.
+
+    `lines` holds what the text layer does not say already. Without any, the layer stands as it is.
+    """
+
+    page: int
+    reason: Reason | None  # None if the reading showed that there was no need for it.
+    text: str = ""  # The page's whole text: the lines, and what was kept of the layer.
+    has_layer_text: bool = False
+    repeats_layer: bool = False  # OCR was forced, and found what the layer says.
+    confidence: float | None = None
+    lines: list[Line] = []
+
+    @property
+    def engine(self) -> str | None:
+        return (
+            "+".join(sorted({word.engine for line in self.lines for word in line.words}, reverse=True))
+            or None
+        )
+
+    @property
+    def replaces_layer(self) -> bool:
+        return bool(self.lines) and self.reason in ("garbage", "forced") and not self.repeats_layer
+
+
+def recognise(page: PdfPage, reason: Reason, settings: Settings, cache: OcrCache | None) -> Recognised:
+    from pdf_assets.engines.ocr.page import (
+        read_page,  # Here, so that only a worker that meets a scan loads the engines.
+    )
+
+    lines = read_page(page, reason, settings, cache)
+    layer, typed = layer_text(page), [tidy(value) for value in typed_text(page)]
+    recognised = Recognised(page=page.number, reason=reason)
+    if reason in ("garbage", "forced"):
+        if layer.strip() and _confidence(lines) < _LEGIBLE:
+            return recognised
+        recognised.repeats_layer = bool(lines) and KnownText(tidy(layer)).holds(tidy(text_of(lines)), _AGREES)
+        lines, kept = (
+            ([], []) if recognised.repeats_layer and reason == "garbage" else _replace(lines, layer, typed)
+        )
+    else:
+        lines, kept = _add(lines, layer, typed, reason)
+    if not lines:
+        is_false_alarm = reason in ("picture", "outlines", "partly_garbage") or recognised.repeats_layer
+        recognised.reason = None if is_false_alarm else reason
+        return recognised
+    # The larger part leads: a scan before its stamp, an article before the labels of its chart.
+    parts = tidy(text_of(lines)), "\n".join(filter(str.strip, kept))
+    recognised.text = "\n".join(sorted(filter(None, parts), key=len, reverse=True))
+    recognised.has_layer_text = bool(parts[1])
+    recognised.lines, recognised.confidence = lines, round(_confidence(lines), 1)
+    return recognised
+
+
+def _replace(lines: list[Line], layer: str, typed: list[str]) -> tuple[list[Line], list[str]]:
+    """The lines to use, and what to keep of the layer: only its text in scripts that were not read."""
+    seen = KnownText(text_of(lines))
+    foreign = [line for line in lines_in_other_scripts(tidy(layer)) if not seen.holds(line)]
+    if foreign:  # What the engines made of that text is noise.
+        lines = [line for line in lines if _confidence([line]) >= _LEGIBLE]
+    return lines, [*foreign, *(value for value in typed if not seen.holds(value))]
+
+
+def _add(lines: list[Line], layer: str, typed: list[str], reason: Reason) -> tuple[list[Line], list[str]]:
+    """The lines that the layer lacks, and the layer."""
+    kept = [tidy(without_junk(layer) if reason == "partly_garbage" else layer), *typed]
+    # OCR sees the halves of a hyphenated word, so the layer is also consulted as it was.
+    known, least = (
+        KnownText("\n".join([layer, *kept])),
+        0 if reason in ("no_text", "stamp_only") else _LEGIBLE,
+    )
+    return [line for line in lines if not known.holds(line.text) and _confidence([line]) >= least], kept
+
+
+def _confidence(lines: list[Line]) -> float:
+    return mean_confidence([word for line in lines for word in line.words])

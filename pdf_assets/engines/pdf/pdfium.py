@@ -1,0 +1,140 @@
+"""Open documents and pages with PDFium.
+
+PDFium is not thread-safe and cannot be interrupted, so this belongs in a process that can be killed.
+The raw bindings are used because they load a quarter faster than the helper classes, which is most
+of what a short command can save.
+"""
+
+import ctypes
+import os
+from collections.abc import Callable
+from typing import IO, Any, Self
+
+import pypdfium2_raw as raw
+
+from pdf_assets.core.errors import DocumentError
+
+Handle = Any  # An opaque PDFium pointer.
+
+_REASONS = {
+    raw.FPDF_ERR_UNKNOWN: "unknown error",
+    raw.FPDF_ERR_FILE: "file not found or could not be opened",
+    raw.FPDF_ERR_FORMAT: "file is not a valid PDF",
+    raw.FPDF_ERR_PASSWORD: "file is password-protected",
+    raw.FPDF_ERR_SECURITY: "unsupported security scheme",
+    raw.FPDF_ERR_PAGE: "page not found or content error",
+}
+_PROPERTIES = ("Title", "Author", "Subject", "Keywords", "Creator", "Producer", "CreationDate", "ModDate")
+
+raw.FPDF_InitLibraryWithConfig(raw.FPDF_LIBRARY_CONFIG(version=2))
+
+
+class PdfError(DocumentError):
+    """PDFium refused something. The message is worded as Overview's readers expect it."""
+
+
+def reason(code: int) -> str:
+    return _REASONS.get(code, f"unknown error: {code}")
+
+
+def read_string(function: Callable[..., int], *arguments: object) -> str:
+    """Call one of the PDFium functions that first give a size and then fill a UTF-16 buffer."""
+    size = function(*arguments, None, 0)
+    if size <= 2:
+        return ""
+    buffer = (ctypes.c_ushort * (size // 2))()
+    function(*arguments, buffer, size)
+    return bytes(buffer)[:-2].decode("utf-16-le", errors="replace")
+
+
+def _file_access(file: IO[bytes]) -> Handle:
+    def read(_: object, position: int, buffer: Handle, size: int) -> bool:
+        file.seek(position)
+        data = file.read(size)
+        ctypes.memmove(buffer, data, len(data))
+        return len(data) == size
+
+    access = raw.FPDF_FILEACCESS(m_FileLen=file.seek(0, os.SEEK_END))
+    access.m_GetBlock = type(access.m_GetBlock)(read)
+    return access
+
+
+class Pdf:
+    """An open document. With `forms`, the values of its fields can be drawn and read."""
+
+    def __init__(self, source: str | os.PathLike[str] | IO[bytes], *, forms: bool = False) -> None:
+        self.source = source
+        self.form: Handle = None
+        if isinstance(source, str | os.PathLike):
+            self.handle: Handle = raw.FPDF_LoadDocument(os.fsencode(source), None)
+        else:
+            self._access = _file_access(source)  # PDFium keeps a pointer to it.
+            self.handle = raw.FPDF_LoadCustomDocument(self._access, None)
+        if not self.handle:
+            raise PdfError(f"Failed to open PDF: {reason(raw.FPDF_GetLastError())}", "damaged")
+        self.page_count: int = raw.FPDF_GetPageCount(self.handle)
+        if self.page_count < 1:
+            self.close()
+            raise PdfError(f"Failed to open PDF: {reason(raw.FPDF_ERR_FORMAT)}", "damaged")
+        if forms and raw.FPDF_GetFormType(self.handle) != raw.FORMTYPE_NONE:
+            self._form_callbacks = raw.FPDF_FORMFILLINFO(version=2)  # PDFium keeps a pointer to it.
+            self.form = raw.FPDFDOC_InitFormFillEnvironment(self.handle, self._form_callbacks)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self.form:
+            raw.FPDFDOC_ExitFormFillEnvironment(self.form)
+        raw.FPDF_CloseDocument(self.handle)
+
+    def properties(self) -> dict[str, str]:
+        values = {key: read_string(raw.FPDF_GetMetaText, self.handle, key.encode()) for key in _PROPERTIES}
+        return {key: value for key, value in values.items() if value}
+
+
+class PdfPage:
+    """One page, numbered from 1. It is parsed on first use, once for all that is made from it."""
+
+    def __init__(self, pdf: Pdf, number: int) -> None:
+        self.pdf = pdf
+        self.number = number
+        self._handle: Handle = None
+        self._text_handle: Handle = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._text_handle:
+            raw.FPDFText_ClosePage(self._text_handle)
+        if self._handle:
+            if self.pdf.form:
+                raw.FORM_OnBeforeClosePage(self._handle, self.pdf.form)
+            raw.FPDF_ClosePage(self._handle)
+
+    @property
+    def handle(self) -> Handle:
+        if not self._handle:
+            self._handle = raw.FPDF_LoadPage(self.pdf.handle, self.number - 1)
+            if not self._handle:
+                raise PdfError(f"Failed to read PDF page: {reason(raw.FPDF_ERR_PAGE)}")
+            if self.pdf.form:
+                raw.FORM_OnAfterLoadPage(self._handle, self.pdf.form)
+        return self._handle
+
+    @property
+    def text_handle(self) -> Handle:
+        if not self._text_handle:
+            self._text_handle = raw.FPDFText_LoadPage(self.handle)
+            if not self._text_handle:
+                raise PdfError(f"Failed to read text from PDF page: {reason(raw.FPDF_ERR_PAGE)}")
+        return self._text_handle
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """Width and height in points, as a viewer shows the page: cropped, then rotated."""
+        return raw.FPDF_GetPageWidthF(self.handle), raw.FPDF_GetPageHeightF(self.handle)

@@ -1,0 +1,97 @@
+"""Draw a page as pixels."""
+
+import ctypes
+import struct
+from typing import TYPE_CHECKING, NamedTuple
+
+import pypdfium2_raw as raw
+from isal import isal_zlib
+
+from pdf_assets.engines.pdf.pdfium import PdfError, PdfPage
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+THUMBNAIL_PX = 700
+
+
+class Bitmap(NamedTuple):
+    """Grey or RGB pixels, with a zero byte before each row.
+
+    That is the layout that a PNG compresses (filter type 0), so no copy is made on the way there.
+    """
+
+    rows: bytearray
+    width: int
+    height: int
+    channels: int
+
+    @property
+    def stride(self) -> int:
+        return 1 + self.width * self.channels
+
+    @property
+    def pixels(self) -> memoryview:
+        """The bytes from the first pixel on, for readers that take a stride."""
+        return memoryview(self.rows)[1:]
+
+    def image(self) -> "Image.Image":
+        from PIL import Image  # The Overview commands do without it, and start faster.
+
+        mode = "RGB" if self.channels == 3 else "L"
+        return Image.frombytes(mode, (self.width, self.height), self.pixels, "raw", mode, self.stride)
+
+    def without_needless_colour(self) -> "Bitmap":
+        """The same RGB pixels in one channel, if all are grey. Their PNG is then much smaller."""
+        import numpy as np  # As with Pillow.
+
+        rows = np.frombuffer(self.rows, np.uint8, self.height * self.stride).reshape(self.height, -1)
+        # Each byte against the next, which is far faster than channel against channel.
+        steps = np.bitwise_or.reduce(rows[:, 1:-1] ^ rows[:, 2:])
+        if steps[0::3].any() or steps[1::3].any():
+            return self
+        grey = bytearray(self.height * (self.width + 1) + 1)
+        np.frombuffer(grey, np.uint8)[:-1].reshape(self.height, -1)[:] = rows[:, ::3]
+        return Bitmap(grey, self.width, self.height, 1)
+
+    def png(self) -> bytes:
+        colour_type = 2 if self.channels == 3 else 0
+        header = struct.pack(">IIBBBBB", self.width, self.height, 8, colour_type, 0, 0, 0)
+        body = isal_zlib.compress(memoryview(self.rows)[:-1], 1)
+        chunks = _chunk(b"IHDR", header), _chunk(b"IDAT", body), _chunk(b"IEND", b"")
+        return b"".join((b"\x89PNG\r\n\x1a\n", *chunks))
+
+
+def _chunk(kind: bytes, data: bytes) -> bytes:
+    checksum = isal_zlib.crc32(data, isal_zlib.crc32(kind))
+    return b"".join((len(data).to_bytes(4, "big"), kind, data, checksum.to_bytes(4, "big")))
+
+
+def render(page: PdfPage, width: int, height: int, *, grey: bool = False, annotations: bool = True) -> Bitmap:
+    """The page on white, scaled to exactly this size."""
+    channels = 1 if grey else 3
+    # The extra byte at the end lets the last row be a full stride long, counted from its first pixel.
+    rows = bytearray(b"\0" + b"\xff" * (width * channels)) * height
+    rows.append(0)
+    bitmap = Bitmap(rows, width, height, channels)
+    pixels = (ctypes.c_char * (len(rows) - 1)).from_buffer(rows, 1)
+    layout = raw.FPDFBitmap_Gray if grey else raw.FPDFBitmap_BGR
+    flags = (raw.FPDF_GRAYSCALE if grey else raw.FPDF_REVERSE_BYTE_ORDER) | (annotations and raw.FPDF_ANNOT)
+    placement = (page.handle, 0, 0, width, height, 0, flags)
+    target = raw.FPDFBitmap_CreateEx(width, height, layout, pixels, bitmap.stride)
+    if not target:
+        raise PdfError("Failed to render PDF thumbnail: out of memory")
+    raw.FPDF_RenderPageBitmap(target, *placement)
+    if annotations and page.pdf.form:
+        raw.FPDF_FFLDraw(page.pdf.form, target, *placement)
+    raw.FPDFBitmap_Destroy(target)
+    return bitmap
+
+
+def render_thumbnail(page: PdfPage, pixels: int = THUMBNAIL_PX, *, annotations: bool = True) -> Bitmap:
+    """Draw the page as a viewer shows it.
+
+    `pixels` on the longer side, however small the page; the other side's halves round up.
+    """
+    width, height = (max(1, int(pixels * side / max(page.size) + 0.5)) for side in page.size)
+    return render(page, width, height, annotations=annotations)

@@ -1,0 +1,183 @@
+"""What a page is made of: its pictures, its text's extent, and shapes that could be letters."""
+
+import ctypes
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import compress, repeat
+from typing import NamedTuple
+
+import pypdfium2_raw as raw
+
+from pdf_assets.engines.pdf.pdfium import Handle, PdfPage
+from pdf_assets.engines.pdf.text import annotations
+
+_Matrix = tuple[float, float, float, float, float, float]
+_IDENTITY: _Matrix = (1, 0, 0, 1, 0, 0)
+_GRID = 10_000
+_SAMPLED_CHARACTERS = 16
+_MAX_LINE_POINTS = 40  # Anything taller is a heading or a watermark.
+_MIN_LETTER_SEGMENTS = 10
+
+# Every page's objects are listed, thousands on some. With plain addresses that is several times as fast.
+_GET_OBJECT = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_ulong)
+_OBJECT_OF_PAGE = ctypes.cast(raw.FPDFPage_GetObject, _GET_OBJECT)
+_OBJECT_OF_FORM = ctypes.cast(raw.FPDFFormObj_GetObject, _GET_OBJECT)
+_TYPE_OF_OBJECT = ctypes.cast(raw.FPDFPageObj_GetType, ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p))
+
+
+class Rect(NamedTuple):
+    """A rectangle in fractions of the page as a viewer shows it, from its top left corner."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def area(self) -> float:
+        return max(0, self.right - self.left) * max(0, self.bottom - self.top)
+
+    def within(self, other: "Rect") -> "Rect":
+        return Rect(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+
+
+WHOLE_PAGE = Rect(0, 0, 1, 1)
+
+
+def around(rects: list[Rect]) -> Rect:
+    left, top, right, bottom = zip(*rects, strict=True)
+    return Rect(min(left), min(top), max(right), max(bottom))
+
+
+class Picture(NamedTuple):
+    rect: Rect
+    dpi: float
+
+
+class Survey:
+    """Answers questions about a page's objects.
+
+    Each question is answered when it is first asked, since most pages need few of them.
+    """
+
+    def __init__(self, page: PdfPage) -> None:
+        self._page = page
+
+    @cached_property
+    def pictures(self) -> list[Picture]:
+        pictures = []
+        for item, matrix in self._objects(raw.FPDF_PAGEOBJ_IMAGE):
+            width, height = ctypes.c_uint(), ctypes.c_uint()
+            raw.FPDFImageObj_GetImagePixelSize(item, width, height)
+            a, b, c, d, e, f = _then(_matrix_of(item), matrix)
+            across, down = abs(complex(a, b)), abs(complex(c, d))
+            rect = self.shown([(e, f), (a + e, b + f), (c + e, d + f), (a + c + e, b + d + f)]).within(
+                WHOLE_PAGE
+            )
+            if rect.area and across and down:
+                pictures.append(Picture(rect, 72 * max(width.value / across, height.value / down)))
+        return pictures
+
+    def letter_segments(self) -> int:
+        """The segments of filled shapes that are intricate enough to be letters."""
+        total, fill, stroke = 0, ctypes.c_int(), ctypes.c_int()
+        for item, _ in self._objects(raw.FPDF_PAGEOBJ_PATH):
+            if (segments := raw.FPDFPath_CountSegments(item)) >= _MIN_LETTER_SEGMENTS:
+                raw.FPDFPath_GetDrawMode(item, fill, stroke)
+                total += segments if fill.value else 0
+        return total
+
+    def text_cover(self, region: Rect) -> float:
+        """The share of `region` that lines of the text layer cover."""
+        x, y, corners = ctypes.c_double(), ctypes.c_double(), []
+        for corner in (region[:2], region[2:]):
+            raw.FPDF_DeviceToPage(
+                self._page.handle, 0, 0, _GRID, _GRID, 0, *(int(n * _GRID) for n in corner), x, y
+            )
+            corners.append((x.value, y.value))
+        (x0, x1), (y0, y1) = map(sorted, zip(*corners, strict=True))
+        covered = sum(
+            (min(right, x1) - max(left, x0)) * (min(top, y1) - max(bottom, y0))
+            for left, top, right, bottom in self._text_rects
+            if left < x1 and right > x0 and bottom < y1 and top > y0
+        )
+        return covered / max(1e-6, (x1 - x0) * (y1 - y0))
+
+    @cached_property
+    def _text_rects(self) -> list[tuple[float, float, float, float]]:
+        handle, rects = self._page.text_handle, []
+        left, top, right, bottom = (ctypes.c_double() for _ in range(4))
+        for index in range(raw.FPDFText_CountRects(handle, 0, -1)):
+            raw.FPDFText_GetRect(handle, index, left, top, right, bottom)
+            if min(right.value - left.value, top.value - bottom.value) < _MAX_LINE_POINTS:
+                rects.append((left.value, top.value, right.value, bottom.value))
+        return rects
+
+    def has_stamp_annotation(self) -> bool:
+        """Whether it has a stamp annotation, as which some tools put a scan on the page."""
+        return any(raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_STAMP for note in annotations(self._page))
+
+    def text_objects(self) -> int:
+        return sum(kinds.count(raw.FPDF_PAGEOBJ_TEXT) for _, kinds, _ in self._groups)
+
+    def invisible_text_objects(self) -> int:
+        modes = (raw.FPDFTextObj_GetTextRenderMode(item) for item, _ in self._objects(raw.FPDF_PAGEOBJ_TEXT))
+        return sum(mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE for mode in modes)
+
+    def unmapped_text(self) -> str:
+        """The characters for which the font gave only a code. A stray one or two may be missed."""
+        handle, is_unmapped = self._page.text_handle, raw.FPDFText_HasUnicodeMapError
+        indexes = range(raw.FPDFText_CountChars(handle))
+        if not any(
+            is_unmapped(handle, index) for index in indexes[:: max(1, len(indexes) // _SAMPLED_CHARACTERS)]
+        ):
+            return ""
+        codes = (raw.FPDFText_GetUnicode(handle, index) for index in indexes if is_unmapped(handle, index))
+        return "".join(chr(min(code, sys.maxunicode)) for code in codes)
+
+    def hide_text(self) -> None:
+        """Leave the text layer out of what is drawn from now on. The file is not changed."""
+        for item, _ in self._objects(raw.FPDF_PAGEOBJ_TEXT):
+            raw.FPDFPageObj_SetIsActive(item, False)
+
+    def _objects(self, wanted: int) -> Iterator[tuple[Handle, _Matrix]]:
+        """Yield the objects of one type, each with the matrix of the forms that it is nested in."""
+        for addresses, kinds, matrix in self._groups:
+            for address in compress(addresses, map(wanted.__eq__, kinds)) if wanted in kinds else ():
+                yield ctypes.cast(address, raw.FPDF_PAGEOBJECT), matrix
+
+    @cached_property
+    def _groups(self) -> list[tuple[list[int], list[int], _Matrix]]:
+        """The address and type of every object, for the page and for each form on it."""
+        page, groups = self._page.handle, []
+        holders = [(_OBJECT_OF_PAGE, page, raw.FPDFPage_CountObjects(page), _IDENTITY)]
+        for get, holder, count, matrix in holders:  # The list grows as forms are met.
+            addresses = list(map(get, repeat(ctypes.addressof(holder.contents)), range(count)))
+            kinds = list(map(_TYPE_OF_OBJECT, addresses))
+            groups.append((addresses, kinds, matrix))
+            for address in compress(addresses, map(raw.FPDF_PAGEOBJ_FORM.__eq__, kinds)):
+                form = ctypes.cast(address, raw.FPDF_PAGEOBJECT)
+                inner = _then(_matrix_of(form), matrix)
+                holders.append((_OBJECT_OF_FORM, form, raw.FPDFFormObj_CountObjects(form), inner))
+        return groups
+
+    def shown(self, points: list[tuple[float, float]]) -> Rect:
+        """The rectangle around points that are in the page's own coordinates."""
+        x, y, xs, ys = ctypes.c_int(), ctypes.c_int(), [], []
+        for point in points:
+            raw.FPDF_PageToDevice(self._page.handle, 0, 0, _GRID, _GRID, 0, *point, x, y)
+            xs.append(x.value / _GRID)
+            ys.append(y.value / _GRID)
+        return Rect(min(xs), min(ys), max(xs), max(ys))
+
+
+def _matrix_of(item: Handle) -> _Matrix:
+    m = raw.FS_MATRIX()
+    raw.FPDFPageObj_GetMatrix(item, m)
+    return m.a, m.b, m.c, m.d, m.e, m.f
+
+
+def _then(first: _Matrix, second: _Matrix) -> _Matrix:
+    (a, b, c, d, e, f), (g, h, i, j, k, m) = first, second
+    return a * g + b * i, a * h + b * j, c * g + d * i, c * h + d * j, e * g + f * i + k, e * h + f * j + m

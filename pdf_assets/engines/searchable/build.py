@@ -1,0 +1,140 @@
+"""Write the searchable copy.
+
+OCRmyPDF sets the words on blank pages, which are then laid under the real ones. Run on the document
+itself, it would decode every image, and would either refuse or flatten a page that has a stamp on it.
+"""
+
+import logging
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import ocrmypdf
+import pikepdf
+from pikepdf import Dictionary, Name
+
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.engines.ocr.recognise import Recognised
+from pdf_assets.engines.pdf.text import OCR_MARKER_RGB
+from pdf_assets.engines.searchable import plugin
+
+_PAGES_AT_ONCE = 50
+_LETTER = pikepdf.Rectangle(0, 0, 612, 792)
+
+
+def write_searchable(
+    source: Path,
+    readings: Callable[[], Iterable[Recognised]],
+    output: Path,
+    tick: Callable[[], None],
+    *,
+    pdfa: bool = False,
+    optimize: bool = False,
+) -> None:
+    """Write the PDF with a text layer.
+
+    Each page that was read gains its words and Overview's marker. `readings` is called twice.
+    """
+    logging.getLogger("ocrmypdf").setLevel(logging.CRITICAL)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if replaced := [reading.page for reading in readings() if reading.replaces_layer]:
+            pages = ",".join(map(str, replaced))  # On these, an earlier OCR layer would double the new one.
+            source = _run(source, folder / "stripped.pdf", [], tick, mode="strip", pages=pages)
+        with pikepdf.open(source) as pdf:
+            remaining = iter(readings())
+            while some := list(islice(remaining, _PAGES_AT_ONCE)):
+                _add_words(pdf, some, folder, tick)
+            layered = folder / "layered.pdf" if pdfa or optimize else output
+            pdf.save(
+                layered,
+                stream_decode_level=pikepdf.StreamDecodeLevel.none,
+                fix_metadata_version=False,
+                progress=lambda _: tick(),
+            )
+        if pdfa or optimize:
+            # Its own conversion leaves images alone. The other is Ghostscript, which is AGPL and does not.
+            kind = {"output_type": "pdfa", "pdfa_backend": "internal"} if pdfa else {}
+            _run(layered, output, [], tick, mode="skip", skip_big=1e-6, optimize=int(optimize), **kind)
+
+
+def _run(
+    source: Path, output: Path, sheets: list[plugin.Sheet], tick: Callable[[], None], **options: Any
+) -> Path:
+    usual: dict[str, Any] = {
+        "output_type": "pdf",
+        "optimize": 0,
+        "tagged_pdf_mode": "ignore",
+        "fast_web_view": 1e9,
+        "invalidate_digital_signatures": True,
+    }
+    try:
+        with plugin.replaying(sheets, tick):
+            code = ocrmypdf.ocr(
+                source, output, plugins=[plugin.__name__], jobs=1, use_threads=True, **usual | options
+            )
+    except ocrmypdf.ExitCodeException as error:
+        is_lasting = not isinstance(error, ocrmypdf.MissingDependencyError)
+        raise DocumentError(f"OCRmyPDF: {' '.join(str(error).split())}", is_lasting=is_lasting) from None
+    if code != ocrmypdf.ExitCode.ok:
+        raise DocumentError(f"OCRmyPDF ended with {code.name}.")
+    return output
+
+
+def is_signed(path: Path) -> bool:
+    with pikepdf.open(path) as pdf:
+        return any(field.field_type == "/Sig" and "/V" in field.obj for field in pdf.acroform.fields)
+
+
+def _add_words(
+    pdf: pikepdf.Pdf, readings: Sequence[Recognised], folder: Path, tick: Callable[[], None]
+) -> None:
+    worded = [reading for reading in readings if reading.lines and not reading.repeats_layer]
+    views = [_view(pdf.pages[reading.page - 1]) for reading in worded]
+    if worded:
+        with pikepdf.new() as blank:
+            for size, _ in views:
+                blank.add_blank_page().MediaBox = [0, 0, *size]
+            blank.save(folder / "blank.pdf")
+        sheets = [(size, reading.lines) for (size, _), reading in zip(views, worded, strict=True)]
+        _run(folder / "blank.pdf", folder / "words.pdf", sheets, tick)
+        with pikepdf.open(folder / "words.pdf") as words:
+            for reading, (_, matrix), sheet in zip(worded, views, words.pages, strict=True):
+                _lay_under(
+                    pdf, pdf.pages[reading.page - 1], pdf.copy_foreign(sheet.as_form_xobject()), matrix
+                )
+    for reading in readings:
+        if reading.reason:
+            _mark(pdf, pdf.pages[reading.page - 1])
+
+
+def _view(page: pikepdf.Page) -> tuple[tuple[float, float], pikepdf.Matrix]:
+    """The page's size as a viewer shows it, and the matrix from that view to the page's own space."""
+    media = _upright(page.mediabox) if "/MediaBox" in page.obj else _LETTER
+    box = _upright(page.cropbox) & media if "/CropBox" in page.obj else media
+    box = box if box.width > 0 and box.height > 0 else media
+    turns = int(page.obj.get("/Rotate", 0)) // 90 % 4
+    origin = [(box.llx, box.lly), (box.urx, box.lly), (box.urx, box.ury), (box.llx, box.ury)][turns]
+    size = (box.height, box.width) if turns % 2 else (box.width, box.height)
+    return size, pikepdf.Matrix().translated(*origin).rotated(90 * turns)
+
+
+def _upright(corners: pikepdf.Object) -> pikepdf.Rectangle:
+    x0, y0, x1, y1 = map(float, corners)
+    return pikepdf.Rectangle(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
+
+
+def _lay_under(pdf: pikepdf.Pdf, page: pikepdf.Page, form: pikepdf.Object, matrix: pikepdf.Matrix) -> None:
+    # Other pages may share these dictionaries.
+    page.Resources = resources = Dictionary(dict(page.obj.get("/Resources", Dictionary()).items()))
+    resources.XObject = Dictionary(dict(resources.get("/XObject", Dictionary()).items()))
+    name = page.add_resource(form, Name.XObject, prefix="Words")
+    page.contents_add(pdf.make_stream(b"q %s cm %s Do Q\n" % (matrix.encode(), name.unparse())), prepend=True)
+
+
+def _mark(pdf: pikepdf.Pdf, page: pikepdf.Page) -> None:
+    colour = [channel / 255 for channel in OCR_MARKER_RGB]
+    marker = Dictionary(Type=Name.Annot, Subtype=Name.Line, Rect=[0] * 4, L=[0] * 4, F=3, C=colour)
+    page.Annots = [*page.obj.get("/Annots", ()), pdf.make_indirect(marker)]

@@ -1,0 +1,80 @@
+"""Make Dagster's records follow the store, without processing anything."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from urllib.parse import quote
+
+import dagster as dg
+
+from pdf_assets.core.settings import Settings
+from pdf_assets.orchestration import events, partitions
+from pdf_assets.orchestration.instance import open_instance
+from pdf_assets.orchestration.internals import erase_partition_events, redact_run_events
+from pdf_assets.orchestration.naming import asset_key
+from pdf_assets.orchestration.runs import QUIET, raise_if_broken
+from pdf_assets.pipeline.batch import Finished
+from pdf_assets.pipeline.plan import Plan
+from pdf_assets.store.store import Store, is_content_hash
+
+_AT_ONCE = 500
+_FAILED_STEP = "mark_failed_documents"
+
+
+def restore_partitions(plan: Plan, content_hashes: Sequence[str]) -> None:
+    """Register the documents, and report the results that Dagster lacks, red ones too."""
+    store = Store(plan.settings)
+
+    @dg.op
+    def report_stored_results(context: dg.OpExecutionContext) -> bool:
+        instance, remaining, has_failures = context.instance, iter(content_hashes), False
+        reported = {
+            s.name: instance.get_materialized_partitions(asset_key(plan.settings, s.name))
+            for s in plan.stages
+        }
+        while documents := [store.document(key) for key in islice(remaining, _AT_ONCE)]:
+            stored = [Finished(document, document.results()) for document in documents]
+            events.report(context, plan, stored, reported)
+            has_failures |= any(r.status == "failed" for _, results in stored for r in results.values())
+        return has_failures
+
+    @dg.op(name=_FAILED_STEP)
+    def mark_failed_documents(has_failures: bool) -> None:
+        if has_failures:
+            raise dg.Failure("Some documents had failed. Only a failed run turns their partitions red.")
+
+    @dg.job
+    def rebuild() -> None:
+        mark_failed_documents(report_stored_results())
+
+    with open_instance(plan.settings) as instance:
+        partitions.register(instance, plan.settings, content_hashes)
+        result = rebuild.execute_in_process(run_config=QUIET, instance=instance, raise_on_error=False)
+        raise_if_broken(result, _FAILED_STEP)
+
+
+def registered_hashes(settings: Settings) -> list[str]:
+    with open_instance(settings) as instance:
+        return list(filter(is_content_hash, instance.get_dynamic_partitions(settings.partitions_name)))
+
+
+def forget_partitions(settings: Settings, names: Mapping[str, Sequence[str]]) -> None:
+    """Remove the partitions with their events, and the lines of runs' logs that name their files.
+
+    `names` is by content hash.
+    """
+    with open_instance(settings) as instance:
+        for content_hash in names:
+            instance.delete_dynamic_partition(settings.partitions_name, content_hash)
+            erase_partition_events(instance, content_hash)
+        if names:
+            redact_run_events(instance, _lines_about(names))
+
+
+def _lines_about(names: Mapping[str, Sequence[str]]) -> re.Pattern[str]:
+    spellings = {spelling for known in names.values() for name in known for spelling in (name, quote(name))}
+    by_name = rf"(?:^|[/ ])(?:{'|'.join(map(re.escape, spellings))})(?:: | \[|, page \d)"
+    by_hash = "|".join(content_hash[:12] for content_hash in names)
+    start = rf"(?:{by_hash}) |.*{by_name}" if spellings else rf"(?:{by_hash}) "
+    # A traceback that follows such a line can quote the document.
+    return re.compile(rf"(?m)^(?:{start}).*(?:\n(?:Traceback|Fatal Python error)[\s\S]*)?")

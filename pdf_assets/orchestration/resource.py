@@ -1,0 +1,47 @@
+"""The Dagster resource through which assets read the results."""
+
+from typing import Any
+
+import dagster as dg
+import polars as pl
+from pydantic import Field
+
+from pdf_assets.api.archive import Archive, SearchResults
+from pdf_assets.core.settings import Settings
+from pdf_assets.sdk.document import Document
+
+ARCHIVE_KEY = "pdf_assets_archive"
+
+
+class ArchiveResource(dg.ConfigurableResource[Any]):
+    """Offers what `open_archive` does. An asset that needs only text then reads no picture or PDF."""
+
+    home: str | None = Field(default=None, description="The folder of the results; PDF_ASSETS_HOME if unset.")
+    store_url: str | None = Field(
+        default=None, description="For a store on S3; PDF_ASSETS_STORE_URL if unset."
+    )
+    s3_endpoint_url: str | None = Field(default=None, description="PDF_ASSETS_S3_ENDPOINT_URL if unset.")
+
+    def document(self, reference: str) -> Document:
+        return self._archive().document(reference)
+
+    def search(self, query: str = "", **options: Any) -> SearchResults:
+        return self._archive().search(query, **options)
+
+    def sql(self, query: str, *parameters: object) -> pl.DataFrame:
+        return self._archive().sql(query, *parameters)
+
+    def _archive(self) -> Archive:
+        return Archive(settings_at(self.home, self.store_url, self.s3_endpoint_url))
+
+
+def settings_at(home: str | None, store_url: str | None, s3_endpoint_url: str | None) -> Settings:
+    """Read the settings, taking what is not given from the environment."""
+    given: dict[str, Any] = {"home": home, "store_url": store_url, "s3_endpoint_url": s3_endpoint_url}
+    return Settings(**{name: value for name, value in given.items() if value})
+
+
+def archive_resource_for(settings: Settings) -> ArchiveResource:
+    return ArchiveResource(
+        home=str(settings.home), store_url=settings.store_url, s3_endpoint_url=settings.s3_endpoint_url
+    )

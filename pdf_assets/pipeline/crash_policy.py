@@ -1,0 +1,76 @@
+"""Decide what to do when a document crashes a worker: try again, or skip the place where it happened."""
+
+import logging
+import sys
+from typing import NamedTuple
+
+from pdf_assets.core.errors import DocumentError, RunError, Trouble
+from pdf_assets.core.settings import Settings
+from pdf_assets.workers.heartbeat import Position
+from pdf_assets.workers.worker import WorkerLostError
+
+_log = logging.getLogger(__name__)
+
+_MAX_LOST_PAGES = 5  # A stage: each can cost a whole deadline.
+_MAX_FALSE_STARTS = 3
+
+
+class Skip(NamedTuple):
+    """Pages of a stage that count as failed without being tried again. Page 0 is the whole document."""
+
+    stage: str
+    pages: range
+    message: str
+    trouble: Trouble
+
+
+def raise_if_skipped(skips: tuple[Skip, ...], stage: str, page: int = 0) -> None:
+    for skip in skips:
+        if skip.stage == stage and page in skip.pages:
+            raise DocumentError(skip.message, skip.trouble)
+
+
+class CrashPolicy:
+    """Counts the workers lost over one document, and lists the places to skip."""
+
+    def __init__(self, settings: Settings, label: str) -> None:
+        self._settings, self._label = settings, label
+        self._positions: list[Position] = []
+        self._skips: list[Skip] = []
+
+    @property
+    def skips(self) -> tuple[Skip, ...]:
+        return tuple(self._skips)
+
+    def record(self, lost: WorkerLostError) -> float:
+        """Note a lost worker, and return the seconds after which to run the task again.
+
+        Raises `RunError` if no worker can run.
+        """
+        stage, page = lost.position
+        self._positions.append(lost.position)
+        times = self._positions.count(lost.position)
+        message, trouble = self._explain(lost)
+        place = f"{stage or 'its start'}{f', page {page}' if page else ''}"
+        _log.warning("%s: A worker was lost in %s. %s%s", self._label, place, message, lost.stderr_traceback)
+        if not stage:
+            if times >= _MAX_FALSE_STARTS:
+                raise RunError(f"Workers die before they start work. {message} Run `pdf-assets doctor`.")
+        # A crash may be the system's doing, and one excess of memory an earlier document's.
+        elif times > {"timeout": 0, "memory": 1, "crash": self._settings.retries}[lost.fate]:
+            self._skips.append(Skip(stage, range(page, page + 1), message, trouble))
+            if sum(skip.stage == stage for skip in self._skips) >= _MAX_LOST_PAGES:
+                gave_up = f"Not tried, after {_MAX_LOST_PAGES} other pages had each cost a worker."
+                self._skips.append(Skip(stage, range(page + 1, sys.maxsize), gave_up, trouble))
+            return 0
+        return self._settings.back_off_seconds(times) if lost.fate == "crash" else 0
+
+    def _explain(self, lost: WorkerLostError) -> tuple[str, Trouble]:
+        if lost.fate == "timeout":
+            return f"It took over {self._settings.max_page_seconds:g} s (max_page_seconds).", "timeout"
+        if lost.fate == "memory":
+            return (
+                f"It needed over {self._settings.max_worker_mb:,} MB of memory (max_worker_mb).",
+                "too_large",
+            )
+        return f"The worker crashed ({lost.detail}).", "failed"

@@ -1,0 +1,40 @@
+"""How far a batch has got, and a way to stop it. Written by the run, read by whoever shows progress."""
+
+import threading
+from collections.abc import Iterable
+
+
+class Progress:
+    def __init__(self, stop: threading.Event | None = None) -> None:
+        self.stop = stop or threading.Event()
+        self._lock = threading.Lock()
+        self._finished: set[str] = set()  # A step that is retried meets documents again.
+        self._expected: set[str] = set()
+        self._pages = 0
+        self._under_way: dict[str, tuple[float, int]] = {}
+
+    def expect(self, content_hashes: Iterable[str]) -> None:
+        with self._lock:
+            self._expected.update(content_hashes)
+
+    @property
+    def total(self) -> int:
+        return len(self._expected)
+
+    def report(self, content_hash: str, fraction: float, pages: int) -> None:
+        with self._lock:
+            self._under_way[content_hash] = fraction, pages
+
+    def finish(self, content_hash: str, pages: int) -> None:
+        with self._lock:
+            self._under_way.pop(content_hash, None)
+            self._finished.add(content_hash)
+            self._pages += pages
+
+    def read(self) -> tuple[float, int]:
+        """Count the documents and pages done, including the finished part of long documents."""
+        with self._lock:
+            parts = self._under_way.values()
+            return len(self._finished) + sum(part for part, _ in parts), self._pages + sum(
+                n for _, n in parts
+            )

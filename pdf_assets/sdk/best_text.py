@@ -1,0 +1,64 @@
+"""Each page's best text, put together from what `text` and `ocr` stored."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, TypeVar
+
+from pdf_assets.engines.ocr.recognise import Recognised
+from pdf_assets.sdk.outputs import READINGS, TEXT_LAYERS, TextLayer, page_count
+from pdf_assets.store.document import DocumentFolder
+from pdf_assets.store.page_files import PageLines
+from pdf_assets.store.records import Results
+
+TextSource = Literal["layer", "ocr", "layer+ocr", "none"]
+Line = TypeVar("Line", TextLayer, Recognised)
+
+
+class PageText(NamedTuple):
+    page: int
+    text: str
+    text_source: TextSource
+    is_ocr: bool
+    ocr_reason: str | None
+    is_unread: bool
+    ocr_confidence: float | None = None
+    ocr_engine: str | None = None
+    links: Sequence[str] = ()
+
+
+def best_text(document: DocumentFolder, results: Results) -> Iterator[PageText]:
+    """Yield the text of every page, whatever has or has not been made of it."""
+    count = page_count(results)
+    layers = by_page(document, results, TEXT_LAYERS, TextLayer, count)
+    readings = by_page(document, results, READINGS, Recognised, count)
+    for number, layer, reading in zip(range(1, count + 1), layers, readings, strict=True):
+        layer = layer or TextLayer(page=number, text="")
+        page = _recognised(reading) if reading and reading.lines else _layer(layer, reading)
+        yield page._replace(links=layer.links) if layer.links else page
+
+
+def _recognised(reading: Recognised) -> PageText:
+    source: TextSource = "layer+ocr" if reading.has_layer_text else "ocr"
+    return PageText(
+        reading.page, reading.text, source, True, reading.reason, False, reading.confidence, reading.engine
+    )
+
+
+def _layer(layer: TextLayer, reading: Recognised | None) -> PageText:
+    reason = reading.reason if reading else layer.ocr_reason
+    # Garbage that still stands after OCR is garbage that OCR could not read.
+    is_unread = reason == "garbage" or (bool(reason) and not reading)
+    source: TextSource = "layer" if layer.text.strip() else "none"
+    return PageText(layer.page, layer.text, source, layer.has_ocr_marker, reason, is_unread)
+
+
+def by_page(
+    document: DocumentFolder, results: Results, file: PageLines, model: type[Line], count: int
+) -> Iterator[Line | None]:
+    lines = map(model.model_validate_json, file.lines(document, results))
+    line = next(lines, None)
+    for number in range(1, count + 1):
+        if line and line.page == number:
+            yield line
+            line = next(lines, None)
+        else:
+            yield None

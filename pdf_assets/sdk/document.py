@@ -1,0 +1,211 @@
+"""A document as stages and users' programs read it."""
+
+import json
+import weakref
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from typing import IO, Any, Protocol, TypeVar, overload
+
+from pydantic import BaseModel
+
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
+from pdf_assets.engines.pdf.render import render_thumbnail
+from pdf_assets.engines.pdf.split import Splitter
+from pdf_assets.sdk.best_text import PageText, TextSource, best_text
+from pdf_assets.sdk.outputs import (
+    PAGE_PDFS,
+    PAGE_PICTURES,
+    RAW_PDF,
+    SPLIT_PAGES,
+    TEXT,
+    THUMBNAILS,
+    page_count,
+)
+from pdf_assets.store.document import DocumentFolder
+from pdf_assets.store.page_files import PageArchive, rows_file
+from pdf_assets.store.records import Results
+
+Row_co = TypeVar("Row_co", bound=BaseModel, covariant=True)
+
+
+class HasRows(Protocol[Row_co]):
+    """A function that `stage` has decorated."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def row_model(self) -> type[Row_co]: ...
+
+
+class Document:
+    """One archived file and what has been made of it. Nothing is read before it is asked for.
+
+    In a stage, only the results of the stages that it needs can be read, so that it cannot go stale unseen.
+    """
+
+    def __init__(
+        self,
+        folder: DocumentFolder,
+        results: Results,
+        needs: Collection[str] | None = None,
+        tick: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._folder, self._results, self._needs, self._tick = folder, results, needs, tick
+        self._open_files = ExitStack()
+        self.close = weakref.finalize(self, self._open_files.close)
+
+    def __repr__(self) -> str:
+        return f"Document({self.content_hash[:12]}, {self.name!r}, {self.page_count} pages)"
+
+    @property
+    def content_hash(self) -> str:
+        return self._folder.content_hash
+
+    @property
+    def name(self) -> str:
+        """The file name under which it first arrived."""
+        return self._folder.original.name
+
+    @property
+    def mime_type(self) -> str:
+        opened = self._results.get(RAW_PDF)
+        return str((opened and opened.facts.get("mime_type")) or self._folder.original.mime_type)
+
+    @property
+    def page_count(self) -> int:
+        """The number of pages: 0 for a container, and for a file that has not been opened."""
+        return page_count(self._results)
+
+    @property
+    def error(self) -> str | None:
+        """Why it could not be opened whole, if so."""
+        return self._results[RAW_PDF].error if RAW_PDF in self._results else "It has not been processed yet."
+
+    def open_original(self) -> IO[bytes]:
+        """Open the file as it arrived, for reading."""
+        if RAW_PDF in self._results and self._results[RAW_PDF].trouble == "infected":
+            raise DocumentError(str(self.error), "infected")
+        return self._folder.open(self._folder.original.file)
+
+    def pages(self) -> Iterator["DocumentPage"]:
+        """Yield the pages in order, holding one in memory at a time."""
+        texts = best_text(self._folder, self._results) if self._may_read(TEXT) else None
+        for number in range(1, self.page_count + 1):
+            self._tick()
+            yield DocumentPage(self, number, next(texts) if texts else None)
+
+    def page(self, number: int) -> "DocumentPage":
+        """Give one page, counting from 1. For many, `pages` is faster."""
+        for page in self.pages() if number > 0 else ():
+            if page.number == number:
+                return page
+        raise IndexError(f"{self.name} has {self.page_count:,} pages, so there is no page {number}.")
+
+    @overload
+    def rows(self, stage: HasRows[Row_co]) -> Iterator[Row_co]: ...
+
+    @overload
+    def rows(self, stage: str) -> Iterator[dict[str, Any]]: ...
+
+    def rows(self, stage: HasRows[BaseModel] | str) -> Iterator[Any]:
+        """Yield a stage's rows: as its model if given the stage, and as dicts if given its name.
+
+        Raises `DocumentError` if that stage has failed or not run, rather than yield nothing.
+        """
+        name = stage if isinstance(stage, str) else stage.name
+        if not self._may_read(name):
+            raise LookupError(f"To read the rows of {name}, add it to this stage's `needs`.")
+        if not ((result := self._results.get(name)) and result.has_output):
+            raise DocumentError((result and result.error) or f"{name} has not been made for {self.name}.")
+        if result.files and rows_file(name).name not in result.files:
+            raise LookupError(f"{name} stores files, not rows.")
+        lines = rows_file(name).lines(self._folder, self._results)
+        if isinstance(stage, str):
+            return map(json.loads, lines)
+        return (stage.row_model.model_validate_json(line, by_name=True) for line in lines)
+
+    def _may_read(self, stage: str) -> bool:
+        return self._needs is None or stage in self._needs
+
+    def _stored(self, stage: str, file: PageArchive) -> Callable[[int], bytes] | None:
+        if self._may_read(stage) and (result := self._results.get(stage)) and result.has_output:
+            return self._open_files.enter_context(file.reader(self._folder, result))
+        return None
+
+    @cached_property
+    def _picture_of(self) -> Callable[[int], bytes]:
+        if stored := self._stored(THUMBNAILS, PAGE_PICTURES):
+            return stored
+        pdf = self._open_pdf()
+
+        def draw(number: int) -> bytes:
+            with PdfPage(pdf, number) as page:
+                return render_thumbnail(page).without_needless_colour().png()
+
+        return draw
+
+    @cached_property
+    def _pdf_of(self) -> Callable[[int], bytes]:
+        if stored := self._stored(SPLIT_PAGES, PAGE_PDFS):
+            return stored
+        splitter = Splitter(self._open_pdf())
+        self._open_files.callback(splitter.close)
+        return splitter.page_pdf
+
+    def _open_pdf(self) -> Pdf:
+        file = self._open_files.enter_context(self._folder.open(self._results[RAW_PDF].files[0]))
+        return self._open_files.enter_context(Pdf(file, forms=True))
+
+
+class DocumentPage:
+    """One page of a `Document`, with its best text."""
+
+    def __init__(self, document: Document, number: int, text: PageText | None) -> None:
+        self._document, self._text = document, text
+        self.number = number
+
+    def __repr__(self) -> str:
+        return f"DocumentPage({self.number} of {self._document.name!r})"
+
+    @property
+    def text(self) -> str:
+        return self._read.text
+
+    @property
+    def source(self) -> TextSource:
+        """Where the text came from: `layer`, `ocr`, `layer+ocr` or `none`."""
+        return self._read.text_source
+
+    @property
+    def confidence(self) -> float | None:
+        """OCR's confidence, from 0 to 100. None if it was not used."""
+        return self._read.ocr_confidence
+
+    @property
+    def is_unread(self) -> bool:
+        """Whether it needs OCR, and has not had it to any effect."""
+        return self._read.is_unread
+
+    @property
+    def links(self) -> Sequence[str]:
+        """The targets of its link annotations."""
+        return self._read.links
+
+    @property
+    def picture(self) -> bytes:
+        """A PNG, 700 px on the long side. It is drawn now if none is stored, and empty if drawing failed."""
+        return self._document._picture_of(self.number)
+
+    @property
+    def pdf(self) -> bytes:
+        """The page as a PDF of its own, likewise."""
+        return self._document._pdf_of(self.number)
+
+    @property
+    def _read(self) -> PageText:
+        if not self._text:
+            raise LookupError("A stage with reads_text=False cannot read the text.")
+        return self._text

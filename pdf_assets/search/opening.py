@@ -1,0 +1,44 @@
+"""Open the search index, and count what it cannot see. The publisher loads only if the index is behind."""
+
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from pdf_assets.catalog.connection import connect
+from pdf_assets.catalog.coverage import Coverage, Scope, coverage
+from pdf_assets.catalog.s3_copy import pull
+from pdf_assets.core.entitlement import EVERYTHING, Entitlement
+from pdf_assets.core.settings import Settings
+from pdf_assets.search.finder import Finder
+from pdf_assets.search.request import Options
+from pdf_assets.search.schema import STATE_FILE, state_of
+
+
+def open_finder(settings: Settings) -> Finder:
+    pull(settings)
+    with suppress(FileNotFoundError):
+        if (state := state_of(settings.catalog_path)) == (settings.index_path / STATE_FILE).read_text():
+            return _finder(settings.index_path, state)
+    from pdf_assets.catalog.publish import open_catalog
+    from pdf_assets.search.publish import publish_index
+
+    with open_catalog(settings):
+        publish_index(settings)
+    return Finder(settings.index_path)
+
+
+def search_coverage(settings: Settings, options: Options, entitlement: Entitlement = EVERYTHING) -> Coverage:
+    """Call it after `open_finder`. An unread page has no dates or language, so those filters leave it in."""
+    scope, path = Scope(options.collection or None, options.current, entitlement), settings.catalog_path
+    return _coverage(path, state_of(path), scope, tuple(options.stages))
+
+
+@lru_cache(maxsize=256)
+def _coverage(path: Path, _state: str, scope: Scope, stages: tuple[str, ...]) -> Coverage:
+    with connect(path) as catalog:
+        return coverage(catalog, scope, stages)
+
+
+@lru_cache(maxsize=1)
+def _finder(folder: Path, _state: str) -> Finder:
+    return Finder(folder)

@@ -1,0 +1,38 @@
+"""Publish the catalogue, and bring the search index up to it."""
+
+from collections.abc import Iterable
+
+from pdf_assets.catalog.connection import CatalogError, connect
+from pdf_assets.catalog.publish import is_sound, publish_catalog
+from pdf_assets.core.settings import Settings
+from pdf_assets.search.indexing import update_index
+from pdf_assets.search.schema import state_of
+from pdf_assets.store.store import Store
+
+
+def publish(
+    settings: Settings,
+    content_hashes: Iterable[str] | None = None,
+    *,
+    anew: bool = False,
+    indexes: bool = True,
+) -> int:
+    """Do as `publish_catalog` does, and then update the index, unless that is left to the next search."""
+    count = publish_catalog(settings, content_hashes, anew=anew)
+    try:
+        if indexes:
+            publish_index(settings, anew=anew)
+    except CatalogError:
+        if anew or is_sound(settings):
+            raise
+        return publish(settings, anew=True)
+    return count
+
+
+def publish_index(settings: Settings, *, anew: bool = False) -> int:
+    """Bring the search index up to the catalogue, and return its number of pages."""
+    with Store(settings).locks.local("index"):
+        # First, so that a catalogue published meanwhile is not missed.
+        state = state_of(settings.catalog_path)
+        with connect(settings.catalog_path) as catalog:
+            return update_index(settings.index_path, catalog, state, anew=anew)

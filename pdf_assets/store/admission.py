@@ -1,0 +1,43 @@
+"""Add a file to the store with its sources. Inputs and the members of containers both enter this way."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from pdf_assets.store.identity import Identity
+from pdf_assets.store.members import pass_on
+from pdf_assets.store.records import Source
+from pdf_assets.store.store import Store
+
+
+class ForgottenError(Exception):
+    """The user had this document forgotten."""
+
+
+def admit(
+    store: Store,
+    content_hash: str,
+    name: str,
+    sources: Sequence[Source],
+    content: tuple[Identity, Callable[[], Path]] | None,
+    *,
+    revives: bool = False,
+) -> bool:
+    """Store the file unless it is held, record its sources, and return whether it is new.
+
+    `content` has a function that gives the bytes as a scratch file, or is None if they are known to be held.
+    Only with `revives` is a forgotten document taken in again.
+    """
+    document = store.document(content_hash)
+    with store.archiving(content_hash):
+        if store.is_forgotten(content_hash):
+            if not revives:
+                for source in sources:
+                    store.ignore(source)
+                raise ForgottenError("It was forgotten, so it is not taken in again.")
+            store.forgotten.remove(content_hash)
+        is_new = content is not None and document.keep_original(content[0], name, content[1])
+        for source in sources:
+            document.add_source(source)
+    if not is_new:
+        pass_on(store, document)
+    return is_new
