@@ -33,7 +33,7 @@ test: | $(UV)
 	PATH="$(CURDIR)/$(BIN):$(dir $(abspath $(UV))):$$PATH" $(BIN)/pytest -n 3 --dist worksteal
 
 test-programs:
-	@for name in libreoffice pst-utils chromium clamav cluster; do scripts/install-system-package $$name || exit; done
+	@for name in libreoffice pst-utils unar djvulibre mdbtools chromium clamav cluster; do scripts/install-system-package $$name || exit; done
 	@scripts/install-conda-package seaweedfs weed
 
 lint: .venv/.dev

@@ -14,7 +14,7 @@ import pydantic
 
 import pdf_assets
 
-DIMENSIONS, WINDOW_TOKENS = 384, 256
+DIMENSIONS, WINDOW_TOKENS = 384, 254
 
 
 class EmbeddingSettings(pydantic.BaseModel):
@@ -37,9 +37,10 @@ def embeddings(document: pdf_assets.Document, settings: EmbeddingSettings) -> It
 def embed(text: str, folder: Path) -> list[float]:
     """Average the tokens' vectors. A long text is read in several windows, so that none of it is cut off."""
     tokenizer, model = load(folder)
-    first, total = tokenizer.encode(text), np.zeros(DIMENSIONS)
-    for window in (first, *first.overflowing):
-        ids = np.array([window.ids])
+    first, *tokens, last = tokenizer.encode(text, padding=None, truncation=None).ids
+    total = np.zeros(DIMENSIONS)
+    for start in range(0, max(1, len(tokens)), WINDOW_TOKENS):
+        ids = np.array([[first, *tokens[start : start + WINDOW_TOKENS], last]])
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         total += model(inputs)[0][0].sum(axis=0)
     return (total / np.linalg.norm(total)).round(6).tolist()
@@ -52,9 +53,7 @@ def load(folder: Path):
     import openvino
     import tokenizers
 
-    tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(WINDOW_TOKENS)
+    tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
     config = {"INFERENCE_NUM_THREADS": 1, "INFERENCE_PRECISION_HINT": "f32"}
     return tokenizer, openvino.Core().compile_model(folder / "onnx" / "model.onnx", "CPU", config)
 

@@ -14,7 +14,7 @@ import psutil
 
 from pdf_assets import Settings, StreamReader, document_partitions
 from pdf_assets.catalog.connection import connect
-from pdf_assets.catalog.schema import public_tables
+from pdf_assets.catalog.schema import public_tables, qualified
 from pdf_assets.intake.archive import Intake
 from pdf_assets.intake.request import list_sources
 from pdf_assets.orchestration.instance import open_instance
@@ -144,7 +144,8 @@ class Project:
             names = public_tables(catalog)
         return {
             name: self.sql(
-                f"SELECT COLUMNS(lambda c: c NOT IN ('seconds', 'first_seen_at')) FROM {name} ORDER BY ALL"
+                f"SELECT COLUMNS(lambda c: c NOT IN ('seconds', 'first_seen_at')) FROM {qualified(name)} "
+                "ORDER BY ALL"
             )
             for name in names
         }

@@ -36,7 +36,8 @@ _COVERAGE = f"""
            (SELECT coalesce(sum(page_count), 0) FROM own_documents WHERE is_pending),
            (SELECT coalesce(sum(files), 0) FROM own_documents WHERE is_pending),
            (SELECT coalesce(sum(files), 0) FROM own_documents WHERE is_failed)
-               + (SELECT count(DISTINCT uri) FROM chosen WHERE content_hash IS NULL)
+               + (SELECT count(DISTINCT uri) FROM chosen WHERE content_hash IS NULL),
+           (SELECT count(*) FROM findings SEMI JOIN chosen USING (content_hash) WHERE kind = 'unread_part')
 """
 
 
@@ -62,6 +63,7 @@ class Coverage:
     pending_pages: int
     pending_files: int
     failed_files: int
+    unread_parts: int
 
     @property
     def gaps(self) -> str:

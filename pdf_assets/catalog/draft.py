@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from pdf_assets.catalog.connection import Connection, connect
+from pdf_assets.catalog.findings import refresh_doubtful_pages
 from pdf_assets.catalog.revisions import GONE, LOST, Revisions
 from pdf_assets.catalog.rows import Row, document_rows, loss_rows, result_row, source_rows
 from pdf_assets.catalog.schema import (
@@ -32,8 +33,11 @@ _ROWS_AT_ONCE = 4000
 _THREAD_ROUNDS = 10
 
 
-def update_draft(draft: Path, store: Store, changes: Revisions, *, is_new: bool) -> None:
+def update_draft(
+    draft: Path, store: Store, changes: Revisions, min_confidence: float, *, is_new: bool
+) -> None:
     with connect(draft, read_only=False) as catalog:
+        catalog.execute("SET TimeZone = 'UTC'")
         catalog.begin()
         if is_new:
             create_tables(catalog)
@@ -50,6 +54,7 @@ def update_draft(draft: Path, store: Store, changes: Revisions, *, is_new: bool)
                         fail_corrupt_results(document)
                 changes.note(document.content_hash, document)
         _join_threads(catalog)
+        refresh_doubtful_pages(catalog, min_confidence)
         catalog.commit()
         catalog.execute("CHECKPOINT catalog")
 
@@ -133,7 +138,12 @@ class _Loader:
             self._catalog.execute(f"INSERT INTO {table} FROM temp.incoming")
             return
         # A row of an older model, which waits to be made again, has NULL in the columns that it lacks.
-        structure = json.dumps(self._stage_tables[table].columns).replace("'", "''")
+        # Read as a plain timestamp, one with an offset would lose it. Inserted, it becomes UTC.
+        columns = {
+            n: kind.replace("TIMESTAMP", "TIMESTAMPTZ")
+            for n, kind in self._stage_tables[table].columns.items()
+        }
+        structure = json.dumps(columns).replace("'", "''")
         self._register(pl.from_dicts(rows))
         values = f"content_hash, unnest(from_json(line, '{structure}'))"
         self._catalog.execute(f"INSERT INTO {qualified(table)} SELECT {values} FROM temp.incoming")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pdf_assets.catalog.connection import Connection
 from pdf_assets.catalog.coverage import IN_SCOPE, Scope
+from pdf_assets.catalog.findings import FINDINGS_NOW
 from pdf_assets.catalog.queries import Record, records
 from pdf_assets.core.filenames import place_name
 
@@ -59,13 +60,26 @@ class InputStatus:
             FROM inputs i LEFT JOIN documents c ON c.content_hash = parent_hash WHERE state = 'failed'
             GROUP BY ALL ORDER BY ALL
         """)
-        for row in rows:
-            row["path"] = place_name(*map(row.pop, ("uri", "path", "container", "manifest_row")))
-        return rows
+        return _with_places(rows)
+
+    def findings(self, min_confidence: float) -> list[Record]:
+        """List what a person should check, with one of the places where each document was found."""
+        query = f"""
+            , places AS (
+                SELECT DISTINCT ON (i.content_hash) i.content_hash, i.name, uri, path, manifest_row,
+                       coalesce(c.name, parent_hash) AS container
+                FROM chosen i LEFT JOIN documents c ON c.content_hash = parent_hash
+                ORDER BY i.content_hash, NOT is_current, uri
+            )
+            SELECT name, page, kind, detail, content_hash, uri, path, container, manifest_row
+            FROM {FINDINGS_NOW} JOIN places USING (content_hash)
+            ORDER BY name, content_hash, page, kind, detail
+        """
+        return _with_places(self._ask(query, min_confidence=min_confidence))
 
     def counts(self, min_confidence: float) -> list[Record]:
         """How many inputs, documents, stage results and pages there are of each status."""
-        query = """
+        query = f"""
             , own_pages AS NOT MATERIALIZED (FROM pages SEMI JOIN chosen USING (content_hash)),
             doubtful AS (
                 SELECT content_hash, if(is_unread, 'unread', 'low confidence') AS doubt FROM own_pages
@@ -83,7 +97,9 @@ class InputStatus:
                 UNION ALL SELECT 4, 'pages to check', doubt, count(*) FROM doubtful GROUP BY ALL
                 UNION ALL SELECT 5, 'documents to check', doubt, count(DISTINCT content_hash)
                     FROM doubtful GROUP BY ALL
-                UNION ALL SELECT 6, stage, status, count(*)
+                UNION ALL SELECT 6, 'findings', kind, count(*)
+                    FROM {FINDINGS_NOW} SEMI JOIN chosen USING (content_hash) GROUP BY ALL
+                UNION ALL SELECT 7, stage, status, count(*)
                     FROM stage_results SEMI JOIN chosen USING (content_hash) GROUP BY ALL
             ) ORDER BY place, kind, count DESC, status
         """
@@ -91,3 +107,9 @@ class InputStatus:
 
     def _ask(self, query: str, **parameters: object) -> list[Record]:
         return records(self._catalog, _INPUTS + query, **self._parameters, **parameters)
+
+
+def _with_places(rows: list[Record]) -> list[Record]:
+    for row in rows:
+        row["path"] = place_name(*map(row.pop, ("uri", "path", "container", "manifest_row")))
+    return rows

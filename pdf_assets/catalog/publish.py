@@ -96,14 +96,15 @@ def _publish(settings: Settings, content_hashes: Iterable[str] | None, anew: boo
             content_hashes = {*store.content_hashes(), *listed, *store.lost.names()}
         else:
             content_hashes = with_members(store, content_hashes)
+        published_confidence = None if published is None else published.min_confidence
         changes = find_changes(
             store, path if is_ours else None, published or Revisions(), content_hashes, tables
         )
-        if changes:
+        if changes or published_confidence != settings.ocr_min_confidence:
             with store.scratch.temporary() as draft:
                 if published is not None:
                     shutil.copyfile(path, draft)
-                update_draft(draft, store, changes, is_new=published is None)
+                update_draft(draft, store, changes, settings.ocr_min_confidence, is_new=published is None)
                 confirm_lock()
                 install(settings, store, draft)
     return len(changes.core.keys() - {None})

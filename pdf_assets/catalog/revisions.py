@@ -28,6 +28,7 @@ class Revisions:
     core: dict[str | None, str] = field(default_factory=dict)  # By content hash. None is the refused inputs.
     added: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))  # By stage and hash.
     tables: dict[str, Table] = field(default_factory=dict)  # Of the added stages.
+    min_confidence: float | None = None  # Below which the published pages are findings.
 
     def __bool__(self) -> bool:
         return bool(self.core or self.tables or any(self.added.values()))
@@ -53,6 +54,7 @@ def published_revisions(path: Path) -> Revisions | None:
             for content_hash, stage, revision in catalog.execute("FROM internal.added_revisions").fetchall():
                 published.added[stage][content_hash] = revision
             published.tables = added_tables(catalog)
+            [(published.min_confidence,)] = catalog.execute("FROM internal.thresholds").fetchall()
             return published
     except CatalogError:
         return None

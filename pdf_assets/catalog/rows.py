@@ -11,7 +11,7 @@ from pikepdf.models.metadata import decode_pdf_date
 
 from pdf_assets.pipeline.registry import STAGES
 from pdf_assets.sdk.best_text import best_text
-from pdf_assets.sdk.outputs import page_count
+from pdf_assets.sdk.outputs import SOURCE_NOTES, page_count
 from pdf_assets.stages import BUILT_IN
 from pdf_assets.stages.mentions import mentions
 from pdf_assets.stages.raw_pdf import RawPdf
@@ -20,9 +20,18 @@ from pdf_assets.store.folder import Folder, distinct_sources
 from pdf_assets.store.lost import Loss
 from pdf_assets.store.message import MESSAGE_FILE, Message
 from pdf_assets.store.page_files import rows_file
-from pdf_assets.store.records import Results, Source, StageResult
+from pdf_assets.store.records import Note, Results, Source, StageResult
 
 Row = dict[str, Any]
+
+_UNREAD = {
+    "no_text": "It is a picture",
+    "stamp_only": "It is a scan under a stamp or a watermark",
+    "garbage": "Its text layer is garbage",
+    "partly_garbage": "Part of its text layer is garbage",
+    "outlines": "Its letters are drawn as shapes",
+    "picture": "It holds a picture",
+}
 
 
 def document_rows(document: DocumentFolder, results: Results) -> Iterator[tuple[str, Row]]:
@@ -36,6 +45,17 @@ def document_rows(document: DocumentFolder, results: Results) -> Iterator[tuple[
     )
     for page, language in zip(best_text(document, results), page_languages(document, results), strict=False):
         yield "pages", page._asdict() | {"error": _page_error(page.page, results), "language": language}
+        yield from (("notes", note.model_dump()) for note in page.notes)
+        if page.is_unread:
+            detail = f"{_UNREAD.get(page.ocr_reason or '', 'It needs OCR')}, and OCR has not read it."
+            yield "findings", {"page": page.page, "kind": "unread_page", "detail": detail}
+    for line in SOURCE_NOTES.lines(document, results):
+        yield "notes", Note.model_validate_json(line).model_dump()
+    for stage in BUILT_IN:
+        yield from (
+            ("findings", found.model_dump())
+            for found in (results[stage].findings if stage in results else ())
+        )
     if message := message_of(document, results):
         yield "messages", _message_row(message, document.content_hash)
 
@@ -130,6 +150,8 @@ def _message_row(message: Message, content_hash: str) -> Row:
         "message_id": message.message_id,
         "in_reply_to": message.references[-1] if message.references else None,
         "thread": next(iter(message.references), message.message_id or content_hash),
+        "sender_address": next(iter(message.addresses("from", "sender")), None),
+        **{f"{header}_addresses": message.addresses(header) for header in ("to", "cc", "bcc")},
     }
 
 

@@ -75,7 +75,19 @@ CORE_TABLES: dict[str, dict[str, str]] = {
         "message_id": "VARCHAR",
         "in_reply_to": "VARCHAR",
         "thread": "VARCHAR",
+        "sender_address": "VARCHAR",
+        "to_addresses": "VARCHAR[]",
+        "cc_addresses": "VARCHAR[]",
+        "bcc_addresses": "VARCHAR[]",
     },
+    "notes": {
+        "content_hash": "VARCHAR",
+        "page": "INTEGER",
+        "kind": "VARCHAR",
+        "author": "VARCHAR",
+        "text": "VARCHAR",
+    },
+    "findings": {"content_hash": "VARCHAR", "page": "INTEGER", "kind": "VARCHAR", "detail": "VARCHAR"},
     # What `Source.sighting` says of each source. Not for users.
     "internal.sightings": {"content_hash": "VARCHAR", "sighting": "VARCHAR", "is_current": "BOOLEAN"},
     # The state of each store folder that the rows above reflect. Not for users.
@@ -99,6 +111,7 @@ _POLARS_TYPES: dict[str, pl.DataType | type[pl.DataType]] = {
 def create_tables(catalog: Connection) -> None:
     catalog.execute("CREATE SCHEMA internal")
     catalog.execute(f"CREATE TABLE internal.format AS SELECT {FORMAT_VERSION} AS version")
+    catalog.execute("CREATE TABLE internal.thresholds AS SELECT NULL::DOUBLE AS min_confidence")
     catalog.execute("CREATE TABLE internal.added_tables (name VARCHAR, definition VARCHAR)")
     for name, columns in CORE_TABLES.items():
         catalog.execute(f"CREATE TABLE {name} ({_column_list(columns)})")

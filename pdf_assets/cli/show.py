@@ -21,6 +21,8 @@ _DETAILS = {
     "dates": "page, start_offset",
     "mentions": "page, start_offset",
     "messages": "date",
+    "notes": "page, rowid",
+    "findings": "page, kind, detail",
 }
 
 
@@ -60,6 +62,9 @@ def _show_page(document: Record, page: int, output_format: str) -> None:
         raise UsageError(f"{document['name']} has {len(pages):,} pages, so there is no page {page}.")
     if output_format == "table":
         say(pages[page - 1]["text"])
+        for note in (note for note in document["notes"] if (note["page"] or 1) == page):
+            by = f" by {note['author']}" if note["author"] else ""
+            say(f"\n[{note['kind'].replace('_', ' ')}{by}] {note['text']}")
     else:
         print_records([pages[page - 1]], output_format)
 
@@ -102,6 +107,10 @@ def _describe(document: Record) -> None:
     print_records(document["stage_results"])
     for stage, traceback in document["tracebacks"].items():
         say(f"\n{stage}: {traceback.rstrip()}")
+    for table in ("findings", "notes"):
+        if rows := document[table]:
+            say(f"\n{len(rows):,} in {table}:")
+            print_records(rows[:_PAGES_LISTED])
     if pages := document["pages"]:
         say()
         print_records(

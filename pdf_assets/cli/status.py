@@ -8,6 +8,7 @@ from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import Record, require_collection
 from pdf_assets.cli.options import collection_option, format_option, load_settings
 from pdf_assets.cli.output import print_records, say
+from pdf_assets.core.errors import UsageError
 from pdf_assets.pipeline.plan import full_plan
 
 _LISTED = 20
@@ -16,10 +17,13 @@ _LISTED = 20
 @click.command()
 @click.option("--inputs", is_flag=True, help="List every file and row: done, duplicate, pending or failed.")
 @click.option("--failures", is_flag=True, help="List what failed, with the cause.")
+@click.option("--findings", is_flag=True, help="List what a person should check, such as parts left unread.")
 @collection_option
 @format_option
-def status(inputs: bool, failures: bool, collection: str | None, output_format: str) -> None:
+def status(inputs: bool, failures: bool, findings: bool, collection: str | None, output_format: str) -> None:
     """Count what is done, pending and failed."""
+    if findings and (inputs or failures):
+        raise UsageError("Give --findings without --inputs and --failures.")
     settings = load_settings()
     with open_catalog(settings) as catalog:
         require_collection(catalog, collection)
@@ -29,6 +33,13 @@ def status(inputs: bool, failures: bool, collection: str | None, output_format: 
             print_records([row for row in rows if row["state"] == "failed" or not failures], output_format)
         elif failures:
             print_records(input_status.failures(), output_format)
+        elif findings:
+            rows = input_status.findings(settings.ocr_min_confidence)
+            columns = ("path", "page", "kind", "detail")
+            print_records(
+                [{key: row[key] for key in columns} for row in rows] if output_format == "table" else rows,
+                output_format,
+            )
         elif output_format != "table":
             print_records(input_status.counts(settings.ocr_min_confidence), output_format)
         else:
@@ -41,6 +52,8 @@ def _describe(counts: list[Record], failures: list[Record]) -> None:
         lines.setdefault(row["kind"], []).append(f"{row['count']:,} {row['status']}")
     for kind, parts in lines.items():
         say(f"{kind:<20}{', '.join(parts)}")
+    if "findings" in lines:
+        say("\nTo list the findings, run `pdf-assets status --findings`.")
     if not counts:
         say("The catalogue is empty.")
     if failures:

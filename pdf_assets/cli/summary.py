@@ -22,7 +22,7 @@ class Summary:
         self._labels: dict[str, tuple[str, ...]] = dict.fromkeys(stored, ())  # Its inputs, by content hash.
         self._taken, self._new, self._duplicates = len(self._labels), 0, 0
         self._failures: list[str] = []
-        self._waiting_for_ocr = self._unfinished = self._pages = self._members = 0
+        self._waiting_for_ocr = self._unfinished = self._pages = self._members = self._with_findings = 0
         self.is_interrupted = False
 
     @property
@@ -58,6 +58,7 @@ class Summary:
             stored = document.results()
             results = [stored[stage.name] for stage in self._plan.stages if stage.name in stored]
             self._unfinished += len(results) < len(self._plan.stages)
+            self._with_findings += any(result.findings for result in results)
             self._waiting_for_ocr += any(result.status == "deferred" for result in results)
             if error := self._plan.first_error(stored):
                 places = self._labels.get(content_hash) or store.places(document)
@@ -71,6 +72,11 @@ class Summary:
         pace = f" {self._pages:,} pages in {seconds:,.1f} s ({self._pages / seconds:,.1f} pages/s)."
         say(f"{taken}, {len(self._failures):,} failed.{pace if self._pages else ''}", err=err)
         say_some(self._failures, err=err, rest=": see `pdf-assets status --failures`")
+        if self._with_findings:
+            say(
+                f"{self._with_findings:,} with something to check: see `pdf-assets status --findings`.",
+                err=err,
+            )
         if self._waiting_for_ocr:
             say(f"{self._waiting_for_ocr:,} waiting for OCR. Run `pdf-assets ingest` to read them.", err=err)
         if self.is_interrupted:

@@ -1,19 +1,55 @@
 """Bytes as text."""
 
-from collections.abc import Sequence
+import codecs
+from contextlib import suppress
 
 import chardet
+import webencodings
+from chardetng_py import EncodingDetector
 
-WESTERN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# Among all that chardet knows, a short text would often be taken for one that nobody uses.
-_IN_USE = (
-    *WESTERN,
-    *("cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "koi8-r"),
-    *("cp932", "euc-jp", "iso-2022-jp", "gb18030", "big5", "cp949"),
-)
+_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")  # chardetng does not know these.
+# What is labelled with the first is written in its superset.
+_SUPERSETS = {"gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949", "big5": "cp950"}
+_CODE_PAGES = {
+    1200: "utf-16-le",
+    10000: "mac-roman",
+    20866: "koi8-r",
+    21866: "koi8-u",
+    38598: "iso-8859-8",
+    **dict.fromkeys((50220, 50221, 50222), "iso-2022-jp"),
+    51932: "euc-jp",
+    51949: "cp949",
+    54936: "gb18030",
+    65000: "utf-7",
+    65001: "utf-8",
+    **{28590 + part: f"iso-8859-{part}" for part in range(1, 16)},
+}
 
 
-def decode(data: bytes, encodings: Sequence[str] = _IN_USE) -> str | None:
-    """Detect the encoding and decode, or return None if it is not text."""
-    encoding = chardet.detect(data, max_bytes=max(1, len(data)), include_encodings=encodings)["encoding"]
-    return encoding and data.decode(encoding, errors="replace")
+def decode(data: bytes, declared: str | None = None) -> str:
+    """Decode as `declared`, unless that is unknown or the bytes do not fit it. Otherwise detect."""
+    with suppress(LookupError, ValueError):
+        if declared and "ascii" not in declared.lower():  # Mailers say ASCII of anything.
+            return data.decode(_codec(declared)).removeprefix("\ufeff")
+    return data.decode(detect(data), errors="replace").removeprefix("\ufeff")
+
+
+def detect(data: bytes) -> str:
+    """Name Python's codec for these bytes, which may end in the middle of a character."""
+    wide = b"\0" in data and chardet.detect(data, include_encodings=(*_WIDE, "cp1252"))["encoding"]
+    if wide and wide.lower() in _WIDE:
+        return wide
+    (detector := EncodingDetector()).feed(data, last=False)
+    return _codec(detector.guess(tld=None, allow_utf8=True))
+
+
+def code_page_label(number: int | None) -> str | None:
+    """Turn a Windows code page into a label for `decode`."""
+    return _CODE_PAGES.get(number, f"cp{number}") if number else None
+
+
+def _codec(label: str) -> str:
+    """Resolve a label as browsers do, and as Python does where they refuse it."""
+    web = webencodings.lookup(label)
+    name = web.codec_info.name if web and web.name != "replacement" else codecs.lookup(label).name
+    return _SUPERSETS.get(name, name)

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pdf_assets.core.decoding import WESTERN, decode
+from pdf_assets.core.decoding import decode
 from pdf_assets.core.errors import UsageError
 from pdf_assets.core.settings import MEGABYTE
 
@@ -56,8 +56,8 @@ def _refuse_too_large(path: Path, size_bytes: int) -> None:
 
 
 def _text_rows(path: Path, data: bytes, score: Callable[[Row], int]) -> Iterator[Row]:
-    if (text := decode(data, WESTERN)) is None:
-        raise UsageError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
+    if "\0" in (text := decode(data)):
+        raise UsageError(f"{path} is not text. Save it as CSV UTF-8.")
     lines = list(io.StringIO(text, newline=""))
 
     def best_header(delimiter: str) -> int:

@@ -14,7 +14,7 @@ from pdf_assets.pipeline.failures import blame_document, failure
 from pdf_assets.sdk.base import Job, PageOutput, PageStage
 from pdf_assets.sdk.outputs import pdf_path
 from pdf_assets.store.page_files import AddPage
-from pdf_assets.store.records import Facts, StageResult
+from pdf_assets.store.records import Facts, Finding, StageResult
 from pdf_assets.workers.heartbeat import Heartbeat
 
 
@@ -72,6 +72,7 @@ class _Tally:
         self._digest = xxhash.xxh3_128()
         self._facts: Facts = {}
         self._errors: dict[int, DocumentError] = {}
+        self._findings: list[Finding] = []
         self._has_pages = False
         self._seconds = 0.0
 
@@ -84,6 +85,7 @@ class _Tally:
         self._has_pages = True
         self._write(outcome.page, outcome.output.data)
         self._digest.update(outcome.output.data)
+        self._findings += outcome.output.findings
         for name, value in outcome.output.facts.items():
             earlier = self._facts.get(name)
             if isinstance(earlier, int | float) and isinstance(value, int | float):
@@ -108,4 +110,4 @@ class _Tally:
             if self._has_pages:
                 kept = {"digest": self._digest.hexdigest(), "files": (self._file,), "facts": self._facts}
                 result = result.model_copy(update={"status": "partial", **kept})
-        return result.model_copy(update={"seconds": self._seconds})
+        return result.model_copy(update={"seconds": self._seconds, "findings": tuple(self._findings)})

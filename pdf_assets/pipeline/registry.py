@@ -16,7 +16,8 @@ from pdf_assets.sdk.decorator import StageFunction
 from pdf_assets.stages import BUILT_IN
 
 ENTRY_POINT_GROUP = "pdf_assets.stages"
-_RESERVED = ("catalog", "search_index", "documents", "sources", "stage_results", "pages", "messages")
+_CORE_TABLES = ("documents", "sources", "stage_results", "pages", "messages", "notes", "findings")
+_RESERVED = ("catalog", "search_index", *_CORE_TABLES)
 
 
 def _built_in(name: str) -> StageType:

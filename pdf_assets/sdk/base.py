@@ -12,7 +12,7 @@ from pdf_assets.core.settings import Settings
 from pdf_assets.engines.pdf.pdfium import PdfPage
 from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.page_files import PageArchive, PageLines, PageSets, rows_file
-from pdf_assets.store.records import Facts, Results, StageResult, Table, checksum
+from pdf_assets.store.records import Facts, Finding, Results, StageResult, Table, checksum
 from pdf_assets.store.scratch import BUFFER_BYTES
 
 
@@ -114,6 +114,7 @@ class PageOutput:
 
     data: bytes
     facts: Facts = field(default_factory=dict)
+    findings: Sequence[Finding] = ()
 
 
 class PageStage(Stage, ABC):

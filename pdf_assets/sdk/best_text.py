@@ -7,7 +7,7 @@ from pdf_assets.engines.ocr.recognise import Recognised
 from pdf_assets.sdk.outputs import READINGS, TEXT_LAYERS, TextLayer, page_count
 from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.page_files import PageLines
-from pdf_assets.store.records import Results
+from pdf_assets.store.records import Note, Results
 
 TextSource = Literal["layer", "ocr", "layer+ocr", "none"]
 Line = TypeVar("Line", TextLayer, Recognised)
@@ -23,6 +23,7 @@ class PageText(NamedTuple):
     ocr_confidence: float | None = None
     ocr_engine: str | None = None
     links: Sequence[str] = ()
+    notes: Sequence[Note] = ()  # Those that are pinned to a page of a PDF.
 
 
 def best_text(document: DocumentFolder, results: Results) -> Iterator[PageText]:
@@ -33,7 +34,7 @@ def best_text(document: DocumentFolder, results: Results) -> Iterator[PageText]:
     for number, layer, reading in zip(range(1, count + 1), layers, readings, strict=True):
         layer = layer or TextLayer(page=number, text="")
         page = _recognised(reading) if reading and reading.lines else _layer(layer, reading)
-        yield page._replace(links=layer.links) if layer.links else page
+        yield page._replace(links=layer.links, notes=layer.notes) if layer.links or layer.notes else page
 
 
 def _recognised(reading: Recognised) -> PageText:

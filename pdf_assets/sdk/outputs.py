@@ -7,12 +7,14 @@ from pydantic import BaseModel
 from pdf_assets.engines.ocr.need import Reason
 from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.page_files import PageArchive, PageLines
-from pdf_assets.store.records import Results
+from pdf_assets.store.records import Note, Results
 
 RAW_PDF, SPLIT_PAGES, THUMBNAILS, TEXT, OCR = "raw_pdf", "split_pages", "thumbnails", "text", "ocr"
 
 PAGE_PDFS = PageArchive("pages.zip", ".pdf")
 PAGE_PICTURES = PageArchive("thumbnails.zip", ".png")
+SOURCE_TEXTS = PageArchive("raw.texts.zip", ".txt")  # Of a converted file that has exact text.
+SOURCE_NOTES = PageLines("raw.notes.jsonl")
 TEXT_LAYERS = PageLines("text.jsonl")
 READINGS = PageLines("ocr.jsonl")
 
@@ -25,6 +27,7 @@ class TextLayer(BaseModel):
     has_ocr_marker: bool = False
     ocr_reason: Reason | None = None
     links: list[str] = []  # The targets of its link annotations.
+    notes: list[Note] = []
 
 
 def page_count(results: Results) -> int:

@@ -2,6 +2,7 @@
 
 import glob
 import json
+import re
 import shutil
 from collections.abc import Iterator
 from functools import partial
@@ -13,12 +14,14 @@ import duckdb
 import tantivy
 
 from pdf_assets.core.entitlement import PUBLIC
-from pdf_assets.engines.analysis.words import fold
+from pdf_assets.engines.analysis.tidy import tidy
+from pdf_assets.engines.analysis.words import BARRIER, fold
 from pdf_assets.search.schema import FORMAT_VERSION, SCHEMA, STATE_FILE, mention_tag, record_texts, tag
 
 _REVISIONS_FILE = "revisions.parquet"  # Written after each commit, so a crash only repeats work.
 _WRITER_BYTES = 64_000_000
 _ROWS_AT_ONCE = 2000
+_BROKEN_WORD = re.compile(r"-\n[ \t]*(?=[^\W\d_])")
 
 _DOCUMENTS = """
     SELECT content_hash, d.name, coalesce(d.page_count, 0), list(s ORDER BY s.uri, s.manifest_row)
@@ -32,10 +35,14 @@ _PAGES = """
     ), own_mentions AS (
         SELECT content_hash, page, list(DISTINCT kind) AS kinds, list(DISTINCT value) AS mentioned
         FROM mentions SEMI JOIN changed USING (content_hash) GROUP BY ALL
+    ), own_notes AS (
+        SELECT content_hash, coalesce(page, 1) AS page, list(text ORDER BY row) AS notes
+        FROM (SELECT rowid AS row, * FROM notes) SEMI JOIN changed USING (content_hash) GROUP BY ALL
     )
-    SELECT content_hash, page, text, language, dates, kinds, mentioned
+    SELECT content_hash, page, text, language, dates, kinds, mentioned, notes
     FROM (FROM pages WHERE rowid >= $1) SEMI JOIN changed USING (content_hash)
     LEFT JOIN own_dates USING (content_hash, page) LEFT JOIN own_mentions USING (content_hash, page)
+    LEFT JOIN own_notes USING (content_hash, page)
 """
 
 
@@ -132,8 +139,10 @@ def _entries(catalog: duckdb.DuckDBPyConnection) -> Iterator[tantivy.Document]:
     [(first,)] = catalog.execute(
         "SELECT min(rowid) FROM pages WHERE content_hash IN (FROM changed)"
     ).fetchall()
-    for content_hash, page, text, language, dates, kinds, mentioned in _rows(catalog, _PAGES, first):
-        entry = abouts[content_hash].entry(page, text)
+    for content_hash, page, text, language, dates, kinds, mentioned, notes in _rows(catalog, _PAGES, first):
+        entry = abouts[content_hash].entry(
+            page, f" {BARRIER} ".join([text, *_rejoined(text), *(notes or ())])
+        )
         for value in (
             *[tag("language", language)] * bool(language),
             *map(mention_tag, (*(kinds or ()), *(mentioned or ()))),
@@ -144,6 +153,15 @@ def _entries(catalog: duckdb.DuckDBPyConnection) -> Iterator[tantivy.Document]:
             for number in numbers:
                 entry.add_integer(field, int(number))
         yield entry
+
+
+def _rejoined(text: str) -> Iterator[str]:
+    """Yield the lines around each word that exact text hyphenates at a line's end, with it whole."""
+    for hyphen in _BROKEN_WORD.finditer(text):
+        end = text.find("\n", hyphen.end())
+        lines = text[text.rfind("\n", 0, hyphen.start()) + 1 : end if end > 0 else None]
+        if "\n" not in (whole := tidy(lines)):
+            yield whole
 
 
 def _rows(catalog: duckdb.DuckDBPyConnection, query: str, *parameters: object) -> Iterator[Any]:

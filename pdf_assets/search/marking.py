@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pdf_assets.engines.analysis.ngrams import gematria, runs
-from pdf_assets.engines.analysis.words import Span, fold, unfold
+from pdf_assets.engines.analysis.words import BARRIER, Span, fold, unfold
 
 Pattern = Sequence[Container[str]]  # For each word of a phrase, the words that will do.
 
@@ -62,7 +62,9 @@ class Marker:
         lead = "…" if start else ""
         shift = len(lead) - start
         highlights = [(max(a, start) + shift, min(b, end) + shift) for a, b in spans if a < end and b > start]
-        return Snippet(lead + text[start:end] + ("…" if end < len(text) else ""), highlights)
+        return Snippet(
+            lead + text[start:end].replace(BARRIER, "¶") + ("…" if end < len(text) else ""), highlights
+        )
 
     def _phrases(self, text: str) -> list[Span]:
         words = list(re.finditer(r"\S+", fold(text)))

@@ -1,5 +1,6 @@
 """The raw_pdf asset."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -9,11 +10,12 @@ from pdf_assets.engines.pdf.pdfium import Pdf, PdfError
 from pdf_assets.engines.pdf.repair import Examination, examine, refuse_too_many
 from pdf_assets.engines.services.clamav import scan
 from pdf_assets.sdk.base import DocumentStage
-from pdf_assets.sdk.outputs import RAW_PDF
+from pdf_assets.sdk.outputs import RAW_PDF, SOURCE_NOTES, SOURCE_TEXTS
 from pdf_assets.store.message import MESSAGE_FILE
-from pdf_assets.store.records import Facts, StageResult, checksum
+from pdf_assets.store.records import Facts, Finding, Note, StageResult, checksum
 
 _COPY = "raw.pdf"
+_MOST_FINDINGS = 1000
 
 
 class RawPdf(DocumentStage):
@@ -22,7 +24,7 @@ class RawPdf(DocumentStage):
     """
 
     name = RAW_PDF
-    version = "2"
+    version = "3"
     reads = ("clamav",)
 
     def run(self) -> StageResult:
@@ -36,7 +38,12 @@ class RawPdf(DocumentStage):
             )
         if command := self.job.settings.clamav:
             scan(command, document.local(original.file), self.job.settings.max_page_seconds, self.job.tick)
-        return self._open_pdf() if original.mime_type == "application/pdf" else self._convert()
+        if original.mime_type == "application/pdf":
+            return self._open_pdf()
+        try:
+            return self._convert()
+        except DocumentError as error:
+            return self._earlier_result(error)
 
     def _open_pdf(self) -> StageResult:
         document, found = self.job.document, self._examine_original()
@@ -54,7 +61,14 @@ class RawPdf(DocumentStage):
             )
             error = error or trouble
         missing = dict.fromkeys(found.incomplete_pages, "Part of this page is missing from the file.")
-        return self._result([file], facts, error or None).model_copy(update={"page_errors": missing})
+        notes: list[Note] = []
+        findings: list[Finding] = []
+        if found.has_xfa:
+            from pdf_assets.engines.pdf.xfa import read_xfa
+
+            notes, findings = read_xfa(document.local(file))
+        result = self._result([file, *self._keep_notes(notes)], facts, findings, error or None)
+        return result.model_copy(update={"page_errors": missing})
 
     def _convert(self) -> StageResult:
         from pdf_assets.engines.convert.conversion import converted
@@ -67,6 +81,7 @@ class RawPdf(DocumentStage):
                 refuse_too_many(cast(int, facts["pages"]), self.job.settings.max_pages)
                 self.keep(_COPY, task.pdf)
                 files.append(_COPY)
+        files += (*self._keep_texts(task.texts), *self._keep_notes(task.notes))
         if task.message:
             with self.writing(MESSAGE_FILE) as file:
                 file.write(task.message.model_dump_json(exclude_defaults=True).encode())
@@ -76,17 +91,47 @@ class RawPdf(DocumentStage):
             "properties": dict(task.properties),
             "members": len(task.members),
         }
-        return self._result(files, facts, error)
+        return self._result(files, facts, task.findings, error)
 
-    def _result(self, files: list[str], facts: Facts, error: DocumentError | None) -> StageResult:
+    def _keep_texts(self, texts: Sequence[str]) -> list[str]:
+        if not texts:
+            return []
+        with self.writing(SOURCE_TEXTS.name) as file, SOURCE_TEXTS.writer(file) as add:
+            for number, text in enumerate(texts, start=1):
+                add(number, text.encode(errors="replace"))
+        return [SOURCE_TEXTS.name]
+
+    def _keep_notes(self, notes: Sequence[Note]) -> list[str]:
+        if not (notes := [note for note in notes if note.text.strip()]):
+            return []
+        with self.writing(SOURCE_NOTES.name) as file:
+            file.writelines(note.model_dump_json(exclude_none=True).encode() + b"\n" for note in notes)
+        return [SOURCE_NOTES.name]
+
+    def _result(
+        self, files: list[str], facts: Facts, findings: Sequence[Finding], error: DocumentError | None
+    ) -> StageResult:
+        checksums = self.job.checksums
         return StageResult(
             status="partial" if error else "ok",
-            digest=self.job.checksums.get(_COPY, self.job.document.content_hash),
+            digest=checksums.get(_COPY, self.job.document.content_hash)
+            + checksums.get(SOURCE_TEXTS.name, ""),
             files=tuple(files),
             facts=facts,
+            findings=tuple(dict.fromkeys(findings))[:_MOST_FINDINGS],
             error=str(error) if error else None,
             trouble=error.trouble if error else None,
         )
+
+    def _earlier_result(self, error: DocumentError) -> StageResult:
+        """Keep what was made while a password or a program was there that is not now, or raise the error."""
+        earlier = self.job.results.get(self.name)
+        if not (earlier and earlier.has_output and error.trouble in ("locked", "unsupported")):
+            raise error
+        self.job.checksums.update(earlier.checksums)
+        detail = f"It could not be read again, so its earlier text stands until --force. {error}"
+        others = (finding for finding in earlier.findings if finding.kind != "not_reread")
+        return earlier.model_copy(update={"findings": (*others, Finding(kind="not_reread", detail=detail))})
 
     def _examine_original(self) -> Examination:
         document = self.job.document

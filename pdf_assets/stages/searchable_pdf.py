@@ -2,22 +2,24 @@
 
 from collections.abc import Iterator
 
-from pdf_assets.core.errors import DocumentError
 from pdf_assets.engines.ocr.recognise import Recognised
 from pdf_assets.sdk.base import DocumentStage
 from pdf_assets.sdk.outputs import pdf_path
 from pdf_assets.stages.ocr import Ocr
 from pdf_assets.stages.raw_pdf import RawPdf
-from pdf_assets.store.records import Facts, StageResult
+from pdf_assets.store.records import Facts, Finding, StageResult
 
 _FILE = "searchable.pdf"
+_UNSIGNED = Finding(
+    kind="unsigned_copy", detail="Its searchable copy is unsigned. The original keeps its signature."
+)
 
 
 class SearchablePdf(DocumentStage):
     """The PDF with the recognised words as an invisible text layer. No copy is made if OCR added no word."""
 
     name = "searchable_pdf"
-    version = "1"
+    version = "2"
     needs = (RawPdf.name, Ocr.name)
     reads = ("searchable_pdfa", "searchable_optimize")
 
@@ -34,8 +36,6 @@ class SearchablePdf(DocumentStage):
         )
 
         source = pdf_path(document, self.job.results)
-        if is_signed(source):
-            raise DocumentError("It is digitally signed, and a text layer would break the signature.")
         with self.staging(_FILE) as path:
             write_searchable(
                 source,
@@ -47,7 +47,9 @@ class SearchablePdf(DocumentStage):
             )
             size_bytes = path.stat().st_size
         facts: Facts = {"pages_with_words": pages, "size_bytes": size_bytes}
-        return StageResult(status="ok", files=(_FILE,), facts=facts)
+        return StageResult(
+            status="ok", files=(_FILE,), facts=facts, findings=(_UNSIGNED,) * is_signed(source)
+        )
 
     def _readings(self) -> Iterator[Recognised]:
         for line in Ocr.output.lines(self.job.document, self.job.results):

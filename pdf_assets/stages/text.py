@@ -1,36 +1,75 @@
 """The text asset."""
 
+from abc import ABC
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cached_property
+
 from pdf_assets.engines.analysis.tidy import tidy
-from pdf_assets.engines.ocr.need import ocr_reason
+from pdf_assets.engines.ocr.need import Layer, ocr_reason
 from pdf_assets.engines.pdf.pdfium import PdfPage
-from pdf_assets.engines.pdf.text import has_ocr_marker, layer_text, link_targets, typed_text
-from pdf_assets.sdk.base import PageOutput, PageStage
-from pdf_assets.sdk.outputs import TEXT, TEXT_LAYERS, TextLayer
+from pdf_assets.engines.pdf.text import comments, has_ocr_marker, link_targets, typed_text
+from pdf_assets.sdk.base import Job, PageOutput, PageStage
+from pdf_assets.sdk.outputs import SOURCE_TEXTS, TEXT, TEXT_LAYERS, TextLayer
 from pdf_assets.stages.raw_pdf import RawPdf
-from pdf_assets.store.records import Facts
+from pdf_assets.store.records import Facts, Finding, Note
 
 _PREVIEW_CHARACTERS = 300
 
 
-class Text(PageStage):
-    """Each page's text layer and form values, and whether and why the page needs OCR."""
+class LayerStage(PageStage, ABC):
+    """A stage that reads each page's own text: its source's if that has exact text, or else the PDF's."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._open_files = ExitStack()
+
+    def layer(self, page: PdfPage) -> Layer:
+        if self._source_text:
+            return Layer(self._source_text(page.number).decode(), is_exact=True)
+        from pdf_assets.engines.text_layer import read_text_layer  # NumPy is slow to load.
+
+        reading = read_text_layer(page)
+        return Layer(reading.text, unknown_letters=reading.unknown_letters)
+
+    def close(self) -> None:
+        self._open_files.close()
+
+    @cached_property
+    def _source_text(self) -> Callable[[int], bytes] | None:
+        if SOURCE_TEXTS.name not in (opened := self.job.results[RawPdf.name]).files:
+            return None
+        return self._open_files.enter_context(SOURCE_TEXTS.reader(self.job.document, opened))
+
+
+class Text(LayerStage):
+    """Each page's own text, form values and comments, and whether and why the page needs OCR."""
 
     name = TEXT
-    version = "2"
+    version = "3"
     needs = (RawPdf.name,)
     output = TEXT_LAYERS
 
     def process(self, page: PdfPage) -> PageOutput:
-        text = layer_text(page)
-        layer = TextLayer(
+        layer = self.layer(page)
+        remarks = () if layer.is_exact else comments(page)  # A converted file's are its source's notes.
+        line = TextLayer(
             page=page.number,
-            text="\n".join(filter(None, map(tidy, [text, *typed_text(page)]))),
+            text="\n".join(filter(None, [layer.tidied, *map(tidy, typed_text(page))])),
             has_ocr_marker=has_ocr_marker(page),
-            ocr_reason=ocr_reason(page, text),
+            ocr_reason=ocr_reason(page, layer),
             links=link_targets(page),
+            notes=[
+                Note(kind="comment", text=tidy(text), author=by or None, page=page.number)
+                for by, text in remarks
+            ],
         )
-        facts = text_facts(layer.text) | {"pages_needing_ocr": int(bool(layer.ocr_reason))}
-        return PageOutput(layer.model_dump_json(exclude_defaults=True).encode(), facts)
+        facts = text_facts(line.text) | {"pages_needing_ocr": int(bool(line.ocr_reason))}
+        findings = []
+        if layer.unknown_letters and line.ocr_reason != "garbage":
+            detail = f"A font does not say which letters it shows in {layer.unknown_letters:,} of its words."
+            findings.append(Finding(kind="unread_part", detail=detail, page=page.number))
+        return PageOutput(line.model_dump_json(exclude_defaults=True).encode(), facts, findings)
 
 
 def text_facts(text: str) -> Facts:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import filetype
 import puremagic
 
 from pdf_assets.core.errors import DocumentError
@@ -50,9 +51,11 @@ def refuse_too_large(size_bytes: int, max_file_mb: float, qualifier: str = "") -
 def mime_type(head: bytes) -> str:
     if head.startswith(b"%PDF-"):
         return "application/pdf"
-    head, guess = head[:_HEAD_BYTES], ""
+    # The first tells pictures, sound and video apart, and the second knows more formats.
+    head = head[:_HEAD_BYTES]
+    guess: str = (head and filetype.guess_mime(head)) or ""
     with suppress(puremagic.PureError, ValueError):
-        guess = puremagic.from_string(head, mime=True)
+        guess = guess or puremagic.from_string(head, mime=True)
     if b"%PDF-" in head[:_PDF_HEADER_WITHIN_BYTES] and not any(kind in guess for kind in _HOLDS_FILES):
         return "application/pdf"
     if b"<html" in head.lower() and b"\0" not in head:

@@ -31,5 +31,11 @@ class Message(BaseModel):
     body_text: str = ""
     body_html: str = ""
 
+    def addresses(self, *headers: str) -> list[str]:
+        """List the bare addresses in lower case, each once. A person without one is left out."""
+        emails = (address.email for header in headers for address in self.people.get(header, ()))
+        bare = (email.lower().strip("'\" ").removeprefix("mailto:").removeprefix("smtp:") for email in emails)
+        return list(dict.fromkeys(email for email in bare if "@" in email))
+
     def labels(self, *headers: str) -> list[str]:
         return [address.label for header in headers for address in self.people.get(header, ())]

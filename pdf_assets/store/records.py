@@ -94,6 +94,23 @@ class Table(BaseModel, frozen=True):
     columns: dict[str, str]
 
 
+class Finding(BaseModel, frozen=True):
+    """Something that a person should check. It is not a failure."""
+
+    kind: str
+    detail: str
+    page: int | None = None  # None for the whole file.
+
+
+class Note(BaseModel, frozen=True):
+    """Text beside a document's body."""
+
+    kind: Literal["comment", "speaker_note", "deleted_text", "form_value", "form_text"]
+    text: str
+    author: str | None = None
+    page: int | None = None  # None if that is not known.
+
+
 class StageResult(BaseModel, frozen=True):
     """How one stage ended for one document."""
 
@@ -108,6 +125,7 @@ class StageResult(BaseModel, frozen=True):
     files: tuple[str, ...] = ()
     checksums: dict[str, str] = {}  # Of the files that the stage wrote.
     facts: Facts = {}
+    findings: tuple[Finding, ...] = ()
     error: str | None = None
     traceback: str | None = None  # If the error was an exception that no one had foreseen.
     page_errors: dict[int, str] = {}

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pdf_assets.engines.ocr.reading import Line, Word
 from pdf_assets.engines.ocr.recognise import Recognised
 from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
-from pdf_assets.engines.pdf.places import by_line, characters, rects_of
+from pdf_assets.engines.pdf.places import by_line, rects_of
 from pdf_assets.engines.pdf.render import render_thumbnail
 from pdf_assets.engines.pdf.survey import Rect
+from pdf_assets.engines.text_layer import located_characters
 from pdf_assets.search.marking import Marker
 from pdf_assets.stages.ocr import Ocr
 from pdf_assets.stages.raw_pdf import RawPdf
@@ -37,10 +38,16 @@ def locate(
     """Where the marked words stand, whether they are in the text layer or were recognised."""
     heartbeat.enter("marks", number)
     with document.open(results[RawPdf.name].files[0]) as file, Pdf(file) as pdf, PdfPage(pdf, number) as page:
-        rects = [rect for span in marker.spans(characters(page)) for rect in rects_of(page, *span)]
+        rects = list(_in_layer(page, marker))
         if (reading := _reading(document, results, number)) and not reading.repeats_layer:
             rects += _in_reading(reading.lines, marker, page.size)
     return rects
+
+
+def _in_layer(page: PdfPage, marker: Marker) -> Iterator[Rect]:
+    located = list(located_characters(page))
+    for start, end in marker.spans("".join(character for character, _ in located)):
+        yield from rects_of(page, (index for _, index in located[start:end] if index is not None))
 
 
 def _reading(document: DocumentFolder, results: Results, number: int) -> Recognised | None:

@@ -65,6 +65,8 @@ def read(
         dates=shown["dates"],
         mentions=shown["mentions"],
         spans=marker.spans(row["text"]),
+        notes=[note | {"spans": marker.spans(note["text"])} for note in shown["notes"]],
+        findings=shown["findings"],
         rects=rects,
         hit_pages=hit_pages,
         has_searchable=bool(SearchablePdf.name in results and results[SearchablePdf.name].files),
@@ -80,6 +82,8 @@ def _rows(site: Site, reader: Entitlement, content_hash: str, number: int) -> di
         "members": "SELECT DISTINCT path, content_hash, error FROM sources "
         f"WHERE parent_hash = $hash AND {IS_VISIBLE} ORDER BY 1",
         "pages": f"FROM pages {of_page}",
+        "notes": f"FROM notes {of_document} AND coalesce(page, 1) = $page ORDER BY rowid",
+        "findings": f"FROM findings {of_document} AND coalesce(page, $page) = $page ORDER BY kind, detail",
         "dates": f"SELECT DISTINCT value FROM dates {of_page} ORDER BY 1",
         "mentions": f"SELECT DISTINCT kind, value, note FROM mentions {of_page} ORDER BY ALL",
     }

@@ -126,7 +126,7 @@ def test_status_and_the_check_count_doubtful_pages(project):
         check = dg.AssetCheckKey(dg.AssetKey("ocr"), "pages_are_read")
         evaluation = instance.get_latest_asset_check_evaluation_record(check).evaluation
     assert not evaluation.passed
-    assert evaluation.metadata["pages"].value.startswith("scan.pdf: page 1 has confidence 9")
+    assert "in/scan.pdf: page 1 has confidence 9" in evaluation.metadata["pages"].value
 
 
 def test_loading_the_engines_leaves_openvinos_telemetry_out(project):

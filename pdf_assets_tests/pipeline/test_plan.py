@@ -68,7 +68,7 @@ def test_a_permanent_failure_is_tried_again_on_request_or_under_other_limits(pro
     assert project.statuses() == {"a.pdf": "ok"}
 
 
-def test_missing_language_data_fails_only_ocr_and_not_for_good(project, tmp_path):
+def test_missing_language_data_fails_only_ocr_and_not_permanently(project, tmp_path):
     key = project.add("scan.pdf", pdfs.scan_pdf("Harbour office"))
     project.process(tessdata=tmp_path)
     assert sorted(project.sql("SELECT stage FROM stage_results WHERE status != 'ok'")) == [

@@ -56,7 +56,7 @@ def test_a_result_counts_only_with_its_files_and_changes_the_revision(anywhere):
     for digest in "ab":
         document.save_result("stage", StageResult(status="ok", digest=digest, files=("pages",)))
         assert document.results()["stage"].digest == digest
-        revisions.add(document.record_versions())
+        revisions.add(str(document.record_versions()))
     assert len(revisions) == 2
     document.remove("pages")
     assert document.results() == {}

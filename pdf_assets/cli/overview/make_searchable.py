@@ -12,7 +12,7 @@ from pdf_assets.cli.options import load_settings
 from pdf_assets.core.errors import DocumentError, UsageError
 from pdf_assets.core.settings import Settings
 from pdf_assets.engines.ocr.languages import find_tessdata
-from pdf_assets.engines.ocr.need import ocr_reason
+from pdf_assets.engines.ocr.need import Layer, ocr_reason
 from pdf_assets.engines.ocr.recognise import recognise
 from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
 from pdf_assets.engines.pdf.repair import examine
@@ -59,8 +59,8 @@ def _convert(source: Path, folder: Path, settings: Settings) -> Path:
         print(f"0/{pdf.page_count}", flush=True)
         for number in range(1, pdf.page_count + 1):
             with PdfPage(pdf, number) as page:
-                if reason := ocr_reason(page, layer_text(page)):
-                    readings.append(recognise(page, reason, settings, None))
+                if reason := ocr_reason(page, layer := Layer(layer_text(page))):
+                    readings.append(recognise(page, layer, reason, settings, None))
             print(f"{number}/{pdf.page_count}", flush=True)
     if not readings:
         return shutil.copyfile(source, result)

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import Literal
 
+from pdf_assets.engines.analysis.dictionary import frequency
+
 Verdict = Literal["sound", "patchy", "garbage"]
 
 # Control codes, private use and the replacement character. PDFium uses U+0002 for a hyphen.
@@ -18,7 +20,8 @@ _OTHER_LETTER = re.compile(r"[^\W\d_a-zA-Z\xaa-\u036f\u1d00-\u1eff]")
 _ODD_SYMBOL = re.compile(r"[!\"#$%&'*+;<=>?@\[\\\]^`{|}~]")
 # All; some two thirds of the text in any language of this alphabet; and at most a sixth of it.
 _KINDS_OF_LETTER = b"abcdefghijklmnopqrstuvwxyz", b"aeiounrst", b"bfjpqvxz"
-_SAMPLE_CHARACTERS = 1500
+_UPPER_HALF = re.compile("[\xa1-\xff]")
+_FEW_CHARACTERS, _SAMPLE_CHARACTERS = 150, 1500
 _MAX_WORD_LENGTH = 45  # arXiv's test for a page whose spaces were lost.
 
 
@@ -33,7 +36,9 @@ def judge(text: str, unmapped: str) -> Verdict:
     sample = text[:_SAMPLE_CHARACTERS]
     if junk > 0.3 * size or _has_run_together(text, len(words)) or _is_byte_swapped(sample):
         return "garbage"
-    if _is_scrambled(sample, is_suspect=len(unmapped) > 0.5 * size):
+    if _is_scrambled(sample, is_suspect=len(unmapped) > 0.5 * size) or _is_mojibake(sample):
+        return "garbage"
+    if size < _FEW_CHARACTERS and _are_few_words_garbage(text):
         return "garbage"
     has_junk_words = junk >= 12 and len(_JUNK_WORD.findall(text)) >= 4
     has_bad_font = len(unmapped) > max(20, 0.05 * size) and _is_scrambled(unmapped, is_suspect=True)
@@ -62,6 +67,20 @@ def _is_byte_swapped(text: str) -> bool:
     return len(swapped) >= 4 and sum(map(swapped.__contains__, wide)) > 0.8 * len(wide)
 
 
+def _is_mojibake(text: str) -> bool:
+    """Detect another alphabet that was read as Latin-1, and so has hardly a letter without an accent."""
+    odd = [] if text.isascii() else _UPPER_HALF.findall(text)
+    return len(set(odd)) >= 5 and len(odd) > 0.6 * len("".join(text.split()))
+
+
+def _are_few_words_garbage(text: str) -> bool:
+    """Judge a text that is too short for its proportions to tell alone: none of its words may be known."""
+    is_odd = len(set(_ODD_SYMBOL.findall(text))) >= 3 or len(re.findall("[A-Za-z]", text)) >= 12
+    if not (is_odd and text.isascii() and _is_scrambled(text, is_suspect=True)):
+        return False
+    return not any(map(frequency, re.findall(r"\b[A-Za-z]{4,}\b", text)))
+
+
 def _has_run_together(text: str, word_count: int) -> bool:
     if len(text) <= _MAX_WORD_LENGTH * (word_count + 1) or len(_UNSPACED.findall(text)) > 0.1 * len(text):
         return False
@@ -70,9 +89,7 @@ def _has_run_together(text: str, word_count: int) -> bool:
 
 
 def _is_scrambled(sample: str, *, is_suspect: bool) -> bool:
-    """Detect letters and symbols in proportions that no language has, as when glyph numbers stand for
-    letters.
-    """
+    """Detect proportions of letters and symbols that no language has, as glyph numbers give."""
     sample = (_FILLER.sub("", sample) if is_suspect else sample).lower()
     if not sample.isascii() and len(_OTHER_LETTER.findall(sample)) > 0.2 * len(sample):
         return is_suspect

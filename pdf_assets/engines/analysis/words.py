@@ -9,9 +9,11 @@ from itertools import accumulate
 Span = tuple[int, int]
 
 # In scripts that are written without spaces each character is a word, so any run of them is a phrase.
-_UNSPACED = re.compile(
-    "[\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
+UNSPACED = (
+    "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
 )
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+BARRIER = "\ufff9"  # Between a page's text and its notes. It is a word of its own, so no phrase crosses it.
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "ـ": ""}
 )
@@ -43,7 +45,7 @@ def _is_accent(character: str) -> bool:
     return bool(unicodedata.combining(character)) or "\ufe00" <= character <= "\ufe0f"
 
 
-_FOLDING = _Folding()
+_FOLDING = _Folding({ord(BARRIER): f" {BARRIER} "})
 
 
 def fold(text: str) -> str:

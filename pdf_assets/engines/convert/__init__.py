@@ -2,6 +2,9 @@
 
 from pdf_assets.engines.convert import (
     archives,
+    cards,
+    databases,
+    djvu,
     epub,
     images,
     mail,
@@ -10,6 +13,7 @@ from pdf_assets.engines.convert import (
     office,
     outlook,
     plain,
+    signed,
     spreadsheets,
     warc,
 )
@@ -24,15 +28,19 @@ CONVERTERS: tuple[Converter, ...] = (
     warc,
     archives,
     images,
+    djvu,
+    databases,
+    signed,
     mailboxes,
     mail,
+    cards,
     markup,
     plain,
 )
 
 
 def choose(sample: Sample) -> tuple[Converter, str] | None:
-    """The converter and the MIME type: by content, else by extension, else as plain text if it is that."""
+    """Pick the converter and MIME type: by content, else by extension, else as plain text if it is that."""
     for converter in CONVERTERS:
         if mime_type := converter.recognise(sample):
             return converter, mime_type

@@ -1,5 +1,6 @@
 """What a converter is given, and what it must offer."""
 
+import re
 import zipfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -16,9 +17,13 @@ from pdf_assets.core.errors import DocumentError
 from pdf_assets.core.settings import MEGABYTE, Settings
 from pdf_assets.engines.convert.unpacking import Unpacker
 from pdf_assets.store.message import Message
+from pdf_assets.store.records import Finding, Note
 
+MAX_TEXT_BYTES = 256 * MEGABYTE
 _HEAD_BYTES = 1 << 15
-_MAX_PART_BYTES = 256 * MEGABYTE
+# Backspace, bell and escape are in logs. A crash can leave a run of NULs in one.
+_NOT_TEXT = re.compile("(?<!\0)\0|[\x01-\x06\x0e-\x1a\x1c-\x1f]")
+_MOST_NOT_TEXT = 0.005
 
 
 class Sample:
@@ -33,7 +38,8 @@ class Sample:
     @cached_property
     def text(self) -> str:
         """How it begins; empty if it is not text."""
-        return decode(self.head) or ""
+        text = decode(self.head)
+        return text if is_text(text) else ""
 
     @cached_property
     def parts(self) -> set[str]:
@@ -52,9 +58,24 @@ class Sample:
         if name not in self.parts or not self.head.startswith(b"PK"):
             return b""
         with zipfile.ZipFile(self.path) as archive:
-            if archive.getinfo(name).file_size > _MAX_PART_BYTES:
-                raise DocumentError(f"Its part {name} is over {_MAX_PART_BYTES // MEGABYTE} MB.", "too_large")
+            if archive.getinfo(name).file_size > MAX_TEXT_BYTES:
+                raise DocumentError(f"Its part {name} is over {MAX_TEXT_BYTES // MEGABYTE} MB.", "too_large")
             return archive.read(name)
+
+    def read(self) -> bytes:
+        refuse_too_much_text(self.path.stat().st_size)
+        return self.path.read_bytes()
+
+
+def is_text(text: str) -> bool:
+    """Tell text from other data that has been decoded as if it were."""
+    odd = len(text) - len(_NOT_TEXT.sub("", text))
+    return odd <= 1 + _MOST_NOT_TEXT * len(text) and 2 * text.count("\0") < len(text)
+
+
+def refuse_too_much_text(size_bytes: int) -> None:
+    if size_bytes > MAX_TEXT_BYTES:
+        raise DocumentError(f"It is over {MAX_TEXT_BYTES // MEGABYTE} MB of text. Split it.", "too_large")
 
 
 @dataclass
@@ -72,6 +93,9 @@ class Task:
     members: Unpacker
     properties: dict[str, str] = field(default_factory=dict)  # Named and written as a PDF's are.
     message: Message | None = None
+    texts: list[str] = field(default_factory=list)  # Each page's text, if the source has it exactly.
+    notes: list[Note] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
     @property
     def pdf(self) -> Path:
@@ -84,6 +108,10 @@ class Task:
     def locked(self) -> DocumentError:
         remedy = "No given password opens it." if self.passwords else "Ingest it again with --password."
         return DocumentError(f"It is password-protected. {remedy}", "locked")
+
+    def leave_unread(self, detail: str, page: int | None = None) -> None:
+        """Record that a part of the file could not be read."""
+        self.findings.append(Finding(kind="unread_part", detail=detail, page=page))
 
     def describe(self, **said: str | datetime | None) -> None:
         for name, value in said.items():

@@ -6,16 +6,29 @@ from contextlib import ExitStack, suppress
 from datetime import datetime
 
 import img2pdf
+import pi_heif
 import pikepdf
 from PIL import ExifTags, Image, ImageOps, ImageSequence
 
 from pdf_assets.core.errors import DocumentError
 from pdf_assets.engines.convert.base import Sample, Task
 
-EXTENSIONS: dict[str, str] = {}
+EXTENSIONS = {
+    "pcx": "image/x-pcx",
+    "tga": "image/x-tga",
+    "ico": "image/x-icon",
+    **dict.fromkeys(("pbm", "pgm", "ppm", "pnm"), "image/x-portable-anymap"),
+}
+_BRANDS = {
+    **dict.fromkeys((b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx"), "image/heic"),
+    **dict.fromkeys((b"mif1", b"msf1"), "image/heif"),
+    **dict.fromkeys((b"avif", b"avis"), "image/avif"),
+}
 _STARTS = {
     b"\xff\xd8\xff": "jpeg",
     b"\x89PNG": "png",
+    **dict.fromkeys((b"\0\0\0\x0cjP  ", b"\xff\x4f\xff\x51"), "jp2"),
+    b"8BPS\0\1": "vnd.adobe.photoshop",
     **dict.fromkeys((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff"),
     **dict.fromkeys((b"GIF87a", b"GIF89a"), "gif"),
 }
@@ -27,6 +40,8 @@ _TIMES_MAX_PIXELS = 10  # It is only held in memory here; OCR and thumbnails dra
 
 def recognise(sample: Sample) -> str | None:
     head = sample.head
+    if head[4:8] == b"ftyp":
+        return _BRANDS.get(head[8:12])
     if head[:4] + head[8:12] == b"RIFFWEBP":
         return "image/webp"
     if head[:2] + head[6:10] == b"BM\0\0\0\0":
@@ -36,6 +51,7 @@ def recognise(sample: Sample) -> str | None:
 
 def convert(task: Task) -> None:
     Image.MAX_IMAGE_PIXELS = None  # `_frames` has the limit.
+    pi_heif.register_heif_opener()
     # Given a path, Pillow maps a TIFF into memory, and mixes up the sides of one that is turned.
     with (
         task.sample.path.open("rb") as file,
@@ -60,10 +76,10 @@ def convert(task: Task) -> None:
 def _frames(task: Task, image: Image.Image) -> Iterator[tuple[bytes, int, tuple[float, float]]]:
     """Yield each page's bytes, rotation and size.
 
-    Only a TIFF's frames are pages. The others' are animation or previews.
+    Only the frames of TIFF and HEIF are pages. The others' are animation or previews.
     """
     most = _TIMES_MAX_PIXELS * task.settings.max_pixels
-    for frame in ImageSequence.Iterator(image) if image.format == "TIFF" else [image]:
+    for frame in ImageSequence.Iterator(image) if image.format in ("TIFF", "HEIF") else [image]:
         task.tick()
         if frame.width * frame.height > most:
             raise DocumentError(

@@ -7,91 +7,144 @@ import mimetypes
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC
 from email.message import Message as Part
-from email.utils import getaddresses, parsedate_to_datetime
+from typing import NamedTuple
 
 from pdf_assets.core.decoding import decode
-from pdf_assets.engines.convert import markup
+from pdf_assets.core.errors import DocumentError
+from pdf_assets.engines.convert import markup, tnef
 from pdf_assets.engines.convert.base import Sample, Task
-from pdf_assets.engines.convert.typeset import preformatted, read_whole, set_html
-from pdf_assets.store.message import Address, Message
+from pdf_assets.engines.convert.mail_headers import PEOPLE, decoded, read_headers
+from pdf_assets.engines.convert.plain import declared_charset
+from pdf_assets.engines.convert.printing import print_html
+from pdf_assets.engines.convert.signed import signed_content
+from pdf_assets.engines.convert.typeset import set_text
 
 EXTENSIONS = dict.fromkeys(("eml", "mht", "mhtml"), "message/rfc822")
-_PEOPLE = ("from", "sender", "to", "cc", "bcc")
+_APPLE = "message/x-emlx"
+_APPLE_LENGTH = re.compile(rb"(\d{1,10}) *\r?\n(?=[!-9;-~]+:)")
 _HEADER_BLOCK = re.compile(r"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
 # A memo has From, To and Subject too.
 _MAIL_ONLY = re.compile(r"(?im)^(?:message-id|received|mime-version|return-path|from:.*\w@)")
+# readpst begins a message inside another as in a mailbox, and escapes that line.
+_NESTED_SEPARATOR = re.compile(
+    rb"(?im)(^content-type: *message/rfc822.*\n(?:[^\r\n].*\n){0,9}\r?\n)>+From .*\n"
+)
 _BODY_TYPES = ("text/plain", "text/html", "text/enriched", "text/rfc822-headers")
+_ENCRYPTED_BODY = "Its body is encrypted for its recipient, and is not read."
+
+
+class _Part(Part):
+    def get_content_maintype(self) -> str:
+        """Keep the parser out of an attached message that is encoded, which the standard does not foresee."""
+        kind = super().get_content_maintype()
+        encoding = str(self.get("content-transfer-encoding", "")).strip().lower()
+        return "application" if kind == "message" and encoding in ("base64", "quoted-printable") else kind
+
+
+class _Body(NamedTuple):
+    text: str
+    html: str
+    is_plain: bool
 
 
 def recognise(sample: Sample) -> str | None:
-    headers = _HEADER_BLOCK.match(sample.text)
-    return "message/rfc822" if headers and _MAIL_ONLY.search(headers[0]) else None
+    if sample.head.startswith(tnef.MAGIC):
+        return tnef.MIME_TYPE
+    length = _APPLE_LENGTH.match(sample.head)
+    headers = _HEADER_BLOCK.match(sample.text, length.end() if length else 0)
+    return (_APPLE if length else "message/rfc822") if headers and _MAIL_ONLY.search(headers[0]) else None
 
 
 def convert(task: Task) -> None:
-    set_mail(task, email.message_from_bytes(read_whole(task.sample.path).removeprefix(b"\xef\xbb\xbf")))
+    data = task.sample.read().removeprefix(b"\xef\xbb\xbf")
+    if length := _APPLE_LENGTH.match(data):  # After the message come Mail's own settings.
+        data = data[length.end() :][: int(length[1])]
+    set_mail(task, tnef.as_mime(data) if task.mime_type == tnef.MIME_TYPE else _parse(data))
 
 
 def set_mail(task: Task, mail: Part) -> None:
-    raw = {
-        name: [value for key, value in mail.raw_items() if key.lower() == name]
-        for name in map(str.lower, mail)
-    }
-    said = {name: ", ".join(map(_decoded, values)) for name, values in raw.items()}
-    references = _ids(said.get("references", "")) or _ids(said.get("in-reply-to", ""))[:1]
-    message = task.message = Message(
-        people={name: _addresses(raw[name]) for name in _PEOPLE if name in raw},
-        subject=said.get("subject", ""),
-        message_id=next(iter(_ids(said.get("message-id", ""))), None),
-        references=references,
-    )
-    with suppress(ValueError, OverflowError):
-        date = parsedate_to_datetime(said.get("date", ""))
-        message.date = date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
-    names: list[str] = []
-    bodies = list(_bodies(task, mail, names))
-    message.body_text = "\n\n".join(text for text, _ in bodies)
-    message.body_html = "<hr>".join(body for _, body in bodies)
+    message, said = read_headers(mail)
+    walk = _Walk(task)
+    bodies = list(walk.bodies(mail))
+    message.body_text = "\n\n".join(body.text for body in bodies)
+    message.body_html = "<hr>".join(body.html for body in bodies)
+    task.message = message
     task.describe(Title=message.subject, Author=", ".join(message.labels("from")), CreationDate=message.date)
-    said["attachments"] = ", ".join(names)
-    shown = ((name, said.get(name)) for name in (*_PEOPLE, "date", "subject", "attachments"))
-    lines = (f"<b>{name.title()}:</b> {html.escape(value)}" for name, value in shown if value)
-    set_html(task, [f"<p>{'<br>'.join(lines)}</p><hr>{message.body_html}"])
-
-
-def _bodies(task: Task, part: Part, names: list[str]) -> Iterator[tuple[str, str]]:
-    """Each piece of the body, as text and as safe HTML. Every other part is added to the members."""
-    kind, name = part.get_content_type(), _decoded(part.get_filename() or "")
-    children = (
-        [child for child in part.get_payload() if isinstance(child, Part)] if part.is_multipart() else []
-    )
-    if kind == "multipart/alternative":
-        # The plain one may only say to read the other.
-        versions = [list(_bodies(task, child, names)) for child in children]
-        yield from max(
-            versions, key=lambda bodies: len({w for text, _ in bodies for w in text.split()}), default=()
-        )
-    elif kind.startswith("multipart/") and children:
-        for child in children:
-            yield from _bodies(task, child, names)
-    elif (
-        (kind in _BODY_TYPES or kind.startswith("multipart/"))
-        and not name
-        and part.get_content_disposition() != "attachment"
-    ):
-        text = _text(part)
-        if kind == "text/html":
-            yield markup.plain_text(markup.parse(text)), markup.safe_body(markup.parse(text))
-        else:
-            yield text, preformatted(text)
+    said["attachments"] = ", ".join(walk.names)
+    shown = [
+        (name.title(), said[name]) for name in (*PEOPLE, "date", "subject", "attachments") if said.get(name)
+    ]
+    text = "".join(f"{name}: {value}\n" for name, value in shown) + f"\n{message.body_text}"
+    if all(body.is_plain for body in bodies):
+        set_text(task, text)
     else:
-        names.append(name or f"attachment-{len(names) + 1}{mimetypes.guess_extension(kind) or ''}")
-        unfolded = email.policy.compat32.clone(max_line_length=None)
-        task.members.add_bytes(
-            names[-1], b"\n".join(child.as_bytes(policy=unfolded) for child in children) or _payload(part)
-        )
+        lines = (f"<b>{name}:</b> {html.escape(value)}" for name, value in shown)
+        print_html(task, [(text, f"<p>{'<br>'.join(lines)}</p><hr>{message.body_html}")])
+
+
+def _parse(data: bytes) -> Part:
+    return email.message_from_bytes(_NESTED_SEPARATOR.sub(rb"\1", data), _Part)
+
+
+class _Walk:
+    """Goes through a message's parts. Each is a piece of the body, a member, or a wrapper around more."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self.names: list[str] = []
+
+    def bodies(self, part: Part) -> Iterator[_Body]:
+        kind, name = part.get_content_type(), decoded(part.get_filename() or "")
+        children = [c for c in part.get_payload() if isinstance(c, Part)] if part.is_multipart() else []
+        is_inline = not name and part.get_content_disposition() != "attachment"
+        if kind == "multipart/alternative" and children:
+            yield from self._richest([list(self.bodies(child)) for child in children])
+        elif kind == "multipart/encrypted":
+            self._task.leave_unread(_ENCRYPTED_BODY)
+        elif kind.startswith("multipart/") and children:
+            for child in children:
+                yield from self.bodies(child)
+        elif is_inline and (kind in _BODY_TYPES or kind.startswith("multipart/")):
+            yield self._body(part)
+        elif name.lower() == "smime.p7m" or (kind.endswith("pkcs7-mime") and not name):
+            yield from self._unwrap_smime(_payload(part))
+        elif (inner := _from_tnef(_payload(part))) is not None:
+            yield from self.bodies(inner)
+        else:
+            unfolded = email.policy.compat32.clone(max_line_length=None)
+            data = b"\n".join(child.as_bytes(policy=unfolded) for child in children) or _payload(part)
+            name = name or f"attachment-{len(self.names) + 1}{mimetypes.guess_extension(kind) or ''}"
+            self.names.append(name)
+            if data or "X-Apple-Content-Length" not in part:
+                self._task.members.add_bytes(name, data)
+            else:
+                self._task.leave_unread(f"Its attachment {name} is not in the file. Mail keeps it apart.")
+
+    def _richest(self, versions: list[list[_Body]]) -> list[_Body]:
+        """Choose the version with most words. The plain one may only say to read the other."""
+        return max(versions, key=lambda bodies: len({word for body in bodies for word in body.text.split()}))
+
+    def _body(self, part: Part) -> _Body:
+        data, is_html = _payload(part), part.get_content_type() == "text/html"
+        charset = part.get_content_charset() or (declared_charset(data) if is_html else None)
+        text = decode(data, charset).replace("\r\n", "\n")
+        if "-----BEGIN PGP MESSAGE-----" in text:
+            self._task.leave_unread(_ENCRYPTED_BODY)
+        if is_html:
+            return _Body(*markup.text_and_html(markup.parse(text)), is_plain=False)
+        return _Body(text, f"<pre>{html.escape(text.expandtabs(4))}</pre>", is_plain=True)
+
+    def _unwrap_smime(self, data: bytes) -> Iterator[_Body]:
+        try:
+            # Outlook stores a clear-signed message under the same name.
+            content = data if re.match(rb"[A-Za-z-]+:", data) else signed_content(data)
+        except DocumentError:
+            self._task.leave_unread(_ENCRYPTED_BODY)
+        except ValueError:
+            self._task.members.add_bytes("smime.p7m", data)  # It fails on its own.
+        else:
+            yield from self.bodies(_parse(content)) if content else ()
 
 
 def _payload(part: Part) -> bytes:
@@ -99,33 +152,7 @@ def _payload(part: Part) -> bytes:
     return data if isinstance(data, bytes) else b""
 
 
-def _text(part: Part) -> str:
-    with suppress(LookupError, UnicodeError):
-        # What is called Latin-1 is Windows-1252 in practice, as browsers assume.
-        charset = part.get_content_charset("utf-8")
-        return _payload(part).decode("cp1252" if charset == "iso-8859-1" else charset).replace("\r\n", "\n")
-    return (decode(_payload(part)) or "").replace("\r\n", "\n")
-
-
-def _decoded(value: object) -> str:
-    text = str(value)
-    if re.search("[\udc80-\udcff]", text):
-        text = decode(text.encode(errors="surrogateescape")) or ""
-    return " ".join(str(email.policy.default.header_fetch_parse("Comments", text)).split())
-
-
-def _addresses(values: list[str]) -> list[Address]:
-    found = [
-        Address(_decoded(name), _decoded(address))
-        for name, address in getaddresses(values)
-        if name or address
-    ]
-    if all("@" in address.email for address in found):
-        return found
-    # Such as Outlook's "Doe, John; Roe, Jane", which has no addresses.
-    pieces = (piece.strip() for value in values for piece in _decoded(value).split(";"))
-    return [address for address in found if "@" in address.email] or [Address(p, "") for p in pieces if p]
-
-
-def _ids(value: str) -> list[str]:
-    return re.findall(r"<([^<>\s]+)>", value) or [word for word in value.split() if "@" in word]
+def _from_tnef(data: bytes) -> Part | None:
+    with suppress(Exception):  # A damaged one stays a member, and fails on its own.
+        return tnef.as_mime(data) if data.startswith(tnef.MAGIC) else None
+    return None

@@ -5,11 +5,13 @@ from typing import Any
 
 import lxml.html
 import nh3
+from lxml import etree
 from markdown_it import MarkdownIt
 
 from pdf_assets.engines.convert.base import Sample, Task
 from pdf_assets.engines.convert.plain import text_of
-from pdf_assets.engines.convert.typeset import set_html
+from pdf_assets.engines.convert.printing import print_html
+from pdf_assets.engines.convert.text_builder import TextBuilder
 
 EXTENSIONS = {
     **dict.fromkeys(("html", "htm", "xhtml"), "text/html"),
@@ -19,6 +21,51 @@ _START = re.compile(r"(?is)\s*(?:<\?xml.*?>\s*|<!--.*?-->\s*){0,9}<(?:!doctype\s
 _MAX_CELLS_A_ROW = 10
 _MAX_CELL_CHARACTERS = 1500
 _ATTRIBUTES = {"a": {"href"}, "img": {"src"}, "td": {"colspan"}, "th": {"colspan"}, "*": {"dir"}}
+_BLOCKS = frozenset(
+    [
+        "address",
+        "article",
+        "aside",
+        "blockquote",
+        "br",
+        "caption",
+        "center",
+        "dd",
+        "details",
+        "div",
+        "dl",
+        "dt",
+        "fieldset",
+        "figcaption",
+        "figure",
+        "footer",
+        "form",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "header",
+        "hr",
+        "legend",
+        "li",
+        "main",
+        "nav",
+        "ol",
+        "option",
+        "p",
+        "pre",
+        "section",
+        "summary",
+        "table",
+        "textarea",
+        "title",
+        "tr",
+        "ul",
+    ]
+)
+_CELLS = ("td", "th")
 
 Tree = Any
 
@@ -34,7 +81,7 @@ def convert(task: Task) -> None:
     tree = parse(text)
     author = tree.xpath("string(//meta[translate(@name, 'AUTHOR', 'author') = 'author']/@content)")
     task.describe(Title=tree.findtext(".//title"), Author=author)
-    set_html(task, [safe_body(tree)])
+    print_html(task, [text_and_html(tree)])
 
 
 def parse(text: str) -> Tree:
@@ -44,12 +91,27 @@ def parse(text: str) -> Tree:
     return lxml.html.document_fromstring(f"{text}<p></p>".encode(errors="replace"), parser)
 
 
-def safe_body(tree: Tree) -> str:
-    for table in [table for table in tree.iter("table") if _would_be_cut(table)]:
+def text_and_html(tree: Tree) -> tuple[str, str]:
+    """Return the page's exact text, and HTML that is safe to print. The tree is changed."""
+    etree.strip_elements(tree, "script", "style", etree.Comment, etree.ProcessingInstruction, with_tail=False)
+    _dissolve_tables(
+        tree, f".//table | .//td[string-length() > {_MAX_CELL_CHARACTERS}]"
+    )  # They lay out a page.
+    text = _text(tree)
+    _dissolve_tables(tree, f".//tr[count(*) > {_MAX_CELLS_A_ROW}]")  # They would be cut at the page's edge.
+    return text, _safe_html(tree)
+
+
+def _dissolve_tables(tree: Tree, sign: str) -> None:
+    """Turn the tables in which the XPath `sign` finds something into running text."""
+    for table in [table for table in tree.iter("table") if table.xpath(sign)]:
         for part in table.xpath("./tr/* | ./*/tr/*"):
             part.tag, part.tail = "span", " "
         for part in table.xpath(". | ./tr | ./*/tr"):
             part.tag = "div"
+
+
+def _safe_html(tree: Tree) -> str:
     for image in list(tree.iter("img")):
         if not image.get("src", "").startswith(("data:image/png", "data:image/jpeg", "data:image/gif")):
             image.drop_tree()
@@ -62,21 +124,19 @@ def safe_body(tree: Tree) -> str:
     )
 
 
-def plain_text(tree: Tree) -> str:
-    for block in tree.iter("p", "div", "br", "tr", "td", "li", "h1", "h2", "h3", "h4"):
-        block.tail = f"\n{block.tail or ''}"
-    text = "".join(tree.xpath("//body//text()[not(ancestor::script or ancestor::style)]"))
-    return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
-
-
-def _would_be_cut(table: Tree) -> bool:
-    """Say whether a table would not fit a page.
-
-    Tables that lay a page out, and those too wide for one, become running text.
-    """
-    return bool(
-        table.xpath(
-            f".//table | .//tr[count(*) > {_MAX_CELLS_A_ROW}]"
-            f" | .//td[string-length() > {_MAX_CELL_CHARACTERS}]"
-        )
-    )
+def _text(tree: Tree) -> str:
+    builder, preformatted = TextBuilder(), 0
+    for event, element in etree.iterwalk(tree, ("start", "end")):
+        is_start, tag = event == "start", element.tag
+        preformatted += (tag == "pre") * (1 if is_start else -1)
+        if tag in _BLOCKS:
+            builder.end_line()
+        elif tag in _CELLS:
+            builder.open_cell() if is_start else builder.close_cell()
+        elif tag == "sup" and is_start:
+            builder.raise_mark()
+        elif tag in ("img", "button", "label"):
+            builder.space()
+        if text := element.text if is_start else element.tail:
+            builder.add_verbatim(text.replace("\r\n", "\n")) if preformatted else builder.add(text)
+    return str(builder)

@@ -1,31 +1,58 @@
-"""Text documents, slides and drawings, as LibreOffice prints them."""
+"""Text documents, slides and drawings: LibreOffice prints their pages, and their own text is kept."""
 
-import shutil
-import struct
-import zipfile
-from contextlib import suppress
+import re
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
-
-import msoffcrypto
-from msoffcrypto.exceptions import DecryptionError, FileFormatError, InvalidKeyError, ParseError
 
 from pdf_assets.core.errors import DocumentError
+from pdf_assets.engines.convert import flat_odf
 from pdf_assets.engines.convert.base import Sample, Task
+from pdf_assets.engines.convert.embedded import Embedded
 from pdf_assets.engines.convert.libreoffice import export
-from pdf_assets.engines.convert.properties import describe_office_file
+from pdf_assets.engines.convert.office_files import OOXML, OPEN_DOCUMENT, prepared
+from pdf_assets.engines.convert.printing import add_texts
+from pdf_assets.engines.convert.properties import xml
 from pdf_assets.engines.pdf.pdfium import Pdf
+from pdf_assets.store.records import Note
 
-OOXML, OPEN_DOCUMENT = "application/vnd.openxmlformats-officedocument.", "application/vnd.oasis.opendocument."
 _ENCRYPTED = "application/x-ooxml-encrypted"
-EXTENSIONS = {
+_FLAT = "text/vnd.oasis.opendocument.{}-flat-xml"
+_TEXTS = {
     "wpd": "application/vnd.wordperfect",
     "wps": "application/vnd.ms-works",
     "wri": "application/x-mswrite",
-    "pub": "application/x-mspublisher",
-    "fodt": "text/vnd.oasis.opendocument.text-flat-xml",
-    "fodp": "text/vnd.oasis.opendocument.presentation-flat-xml",
+    "pages": "application/vnd.apple.pages",
+    "hwp": "application/x-hwp",
+    "lwp": "application/vnd.lotus-wordpro",
+    "cwk": "application/x-clarisworks",
+    "mcw": "application/macwriteii",
+    "sdw": "application/vnd.stardivision.writer",
+    "pdb": "application/vnd.palm",
+    "lrf": "application/x-sony-bbeb",
+    "zabw": "application/x-abiword",
+    "abw": "text/x-abiword+xml",
+    "fb2": "text/x-fictionbook+xml",
+    "uot": "text/x-uniform-office+xml",
+    "fodt": _FLAT.format("text"),
 }
+_SLIDES = {"key": "application/vnd.apple.keynote", "fodp": _FLAT.format("presentation")}
+_DRAWINGS = {
+    "pub": "application/x-mspublisher",
+    "cdr": "application/vnd.corel-draw",
+    "cmx": "image/x-cmx",
+    "wpg": "application/x-wpg",
+    "wmf": "image/wmf",
+    "emf": "image/emf",
+    "pct": "image/x-pict",
+    "pmd": "application/x-pagemaker",
+    "p65": "application/x-pagemaker",
+    "qxd": "application/vnd.quark.quarkxpress",
+    "zmf": "application/x-zoner-draw",
+    "fh": "image/x-freehand",
+    "vdx": "text/x-visio+xml",
+    "fodg": _FLAT.format("graphics"),
+}
+EXTENSIONS = _TEXTS | _SLIDES | _DRAWINGS
 _PARTS = {
     "word/document.xml": OOXML + "wordprocessingml.document",
     "word/document2.xml": OOXML + "wordprocessingml.document",
@@ -36,6 +63,14 @@ _PARTS = {
     "VisioDocument": "application/vnd.visio",
     "EncryptedPackage": _ENCRYPTED,
 }
+_ROOTS = {
+    "<FictionBook": _TEXTS["fb2"],
+    "<abiword": _TEXTS["abw"],
+    "<w:wordDocument": "application/vnd.ms-word.2003.xml",
+    "<pkg:package": "application/vnd.ms-word.flat-opc",
+    f'office:mimetype="{OPEN_DOCUMENT}text"': _TEXTS["fodt"],
+}
+_APPLE_PARTS = {"Index/Document.iwa", "Index.zip", "index.xml", "index.apxl"}
 
 
 def recognise(sample: Sample) -> str | None:
@@ -45,22 +80,35 @@ def recognise(sample: Sample) -> str | None:
         (OPEN_DOCUMENT, "application/vnd.sun.xml")
     ):
         return stated.strip()
+    if sample.extension in ("pages", "key") and sample.parts & _APPLE_PARTS:
+        return EXTENSIONS[sample.extension]
+    if sample.extension in ("zabw", "cdr") and not sample.text:  # They may look like archives.
+        return EXTENSIONS[sample.extension]
+    if sample.text.startswith("<") and sample.extension not in ("fodp", "fods", "fodg"):
+        return next((kind for root, kind in _ROOTS.items() if root in sample.text[:6000]), None)
     return next((mime_type for part, mime_type in _PARTS.items() if part in sample.parts), None)
 
 
 def convert(task: Task) -> None:
-    sample = prepared(task)
+    if task.mime_type == _TEXTS["hwp"] and "FileHeader" in task.sample.parts:
+        raise DocumentError("LibreOffice opens HWP only up to version 3. Save it as DOCX.", "unsupported")
+    sample = prepared(
+        task, next((f".{end}" for end, kind in EXTENSIONS.items() if kind == task.mime_type), "")
+    )
     if task.mime_type == _ENCRYPTED:
-        from pdf_assets.engines.convert import choose  # Only now can it be seen what it is.
-
-        if not (chosen := choose(sample)):
-            raise DocumentError("What its password opens is no known document.", "unsupported")
-        (folder := task.folder / "unlocked").mkdir()
-        chosen[0].convert(inner := replace(task, sample=sample, mime_type=chosen[1], folder=folder))
-        inner.pdf.replace(task.pdf)
-        task.mime_type = inner.mime_type
+        _convert_unlocked(task, sample)
         return
-    export(task, sample.path).replace(task.pdf)
+    flat = export(task, sample.path, _flat_suffix(task.mime_type))
+    root = flat_odf.parse(flat)
+    has_clock = flat_odf.drop_clock_fields(root)
+    sources = flat_odf.read_document(root, Embedded(task, sample).read_object)
+    if flat_odf.accept_changes(root) or has_clock:
+        root.getroottree().write(flat, xml_declaration=True, encoding="UTF-8")
+        export(task, flat).replace(task.pdf)
+    else:
+        export(task, sample.path).replace(task.pdf)
+    add_texts(task, sources, task.pdf)
+    task.notes += _threaded_comments(sample)
     with Pdf(task.pdf) as pdf:
         carried_over = {
             name: value for name, value in pdf.properties().items() if name in ("Title", "Author")
@@ -68,34 +116,30 @@ def convert(task: Task) -> None:
     task.properties.update(carried_over | task.properties)
 
 
-def prepared(task: Task) -> Sample:
-    """An unlocked copy for LibreOffice, under a name that cannot mislead it. Notes its properties too."""
-    sample = task.sample
-    if b"encryption-data" in sample.part("META-INF/manifest.xml") or "encrypted-package" in sample.parts:
-        raise DocumentError(
-            "It is password-protected OpenDocument. Save a copy without the password.", "locked"
-        )
-    if sample.head.startswith(b"PK"):
-        with zipfile.ZipFile(sample.path) as archive:
-            task.members.expect(0, sum(part.file_size for part in archive.infolist()))
-    copy = task.folder / "document"
-    if not (sample.head.startswith(b"\xd0\xcf") and _decrypt(task, copy)):
-        shutil.copyfile(sample.path, copy)
-    describe_office_file(task, sample := Sample(copy, sample.name))
-    return sample
+def _convert_unlocked(task: Task, sample: Sample) -> None:
+    from pdf_assets.engines.convert import choose  # Only now can it be seen what it is.
+
+    if not (chosen := choose(sample)):
+        raise DocumentError("What its password opens is no known document.", "unsupported")
+    (folder := task.folder / "unlocked").mkdir()
+    chosen[0].convert(inner := replace(task, sample=sample, mime_type=chosen[1], folder=folder))
+    inner.pdf.replace(task.pdf)
+    task.mime_type = inner.mime_type
 
 
-def _decrypt(task: Task, copy: Path) -> bool:
-    with task.sample.path.open("rb") as file:
-        try:
-            if not (office_file := msoffcrypto.OfficeFile(file)).is_encrypted():
-                return False
-        except (FileFormatError, ParseError, OSError, AssertionError, struct.error):
-            return False
-        # Excel encrypts with the first when a workbook is only protected from changes.
-        for password in ("VelvetSweatshop", *task.passwords):
-            with suppress(InvalidKeyError, DecryptionError), copy.open("wb") as output:
-                office_file.load_key(password=password)
-                office_file.decrypt(output)
-                return True
-    raise task.locked()
+def _flat_suffix(mime_type: str) -> str:
+    if mime_type in _SLIDES.values() or re.search("presentation|powerpoint|impress", mime_type):
+        return "fodp"
+    return (
+        "fodg" if mime_type in _DRAWINGS.values() or re.search("graphics|visio|draw", mime_type) else "fodt"
+    )
+
+
+def _threaded_comments(sample: Sample) -> Iterator[Note]:
+    """Read the comments of recent PowerPoint, which LibreOffice passes over."""
+    people = xml(sample.part("ppt/authors.xml") or b"<none/>")
+    authors = {person.get("id"): person.get("name") for person in people.iter("{*}author")}
+    for part in sorted(name for name in sample.parts if re.fullmatch(r"ppt/comments/modern[^/]*\.xml", name)):
+        for body in xml(sample.part(part)).iter("{*}txBody"):
+            text = "\n".join("".join(line.itertext()) for line in body.iter("{*}p"))
+            yield Note(kind="comment", text=text, author=authors.get(body.getparent().get("authorId")))

@@ -1,25 +1,34 @@
 """Outlook's MSG files, by way of the MIME message that they stand for."""
 
-from email.header import Header
+import email
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from email.message import Message as Part
-from email.mime.application import MIMEApplication
-from email.mime.message import MIMEMessage
-from email.mime.multipart import MIMEMultipart
-from email.mime.text import MIMEText
 from email.utils import format_datetime, quote
 
+import compressed_rtf
 import olefile
-from oxmsg import Message
-from oxmsg.attachment import Attachment
-from oxmsg.storage import Storage, Stream
 
+from pdf_assets.core.decoding import code_page_label, decode
 from pdf_assets.engines.convert.base import Sample, Task
 from pdf_assets.engines.convert.mail import set_mail
+from pdf_assets.engines.convert.mapi import build_message
 
 EXTENSIONS: dict[str, str] = {}
-_TEXTS = {"Message-ID": 0x1035, "References": 0x1039, "In-Reply-To": 0x1042}
-_RECIPIENT_TYPE, _DISPLAY_NAME, _SHORT_FILE_NAME = 0x0C15, 0x3001, 0x3704
-_PROPERTIES, _EMBEDDED_STORAGE = "__properties_version1.0", "__substg1.0_3701000D"
+
+# The ids of properties, from [MS-OXPROPS].
+_SUBJECT, _SENT_AT, _TRANSPORT_HEADERS, _BODY, _RTF, _HTML = 0x0037, 0x0039, 0x007D, 0x1000, 0x1009, 0x1013
+_SENDER_NAMES, _SENDER_ADDRESSES = (0x0C1A, 0x0042), (0x5D01, 0x5D02, 0x0C1F)
+_IDS = {"Message-ID": 0x1035, "References": 0x1039, "In-Reply-To": 0x1042}
+_RECIPIENT_TYPE, _DISPLAY_NAME, _ADDRESSES = 0x0C15, 0x3001, (0x39FE, 0x3003)
+_ATTACHED, _FILE_NAMES = 0x3701, (0x3707, 0x3704, _DISPLAY_NAME)
+_CODE_PAGE, _BODY_CODE_PAGE = 0x3FFD, 0x3FDE
+_PROPERTIES, _EMBEDDED = "__properties_version1.0", "__substg1.0_3701000D"
+# The bytes before the first property, in each kind of storage.
+_TOP_HEADER, _EMBEDDED_HEADER, _OTHER_HEADER = 32, 24, 8
+_EPOCH = datetime(1601, 1, 1, tzinfo=UTC)
 
 
 def recognise(sample: Sample) -> str | None:
@@ -28,55 +37,81 @@ def recognise(sample: Sample) -> str | None:
 
 def convert(task: Task) -> None:
     with olefile.OleFileIO(task.sample.path) as ole:
-        set_mail(task, _as_mime(Storage.from_ole(ole)))
+        set_mail(task, _as_mime(task, _Storage(ole, [], _TOP_HEADER), 0))
 
 
-def _as_mime(storage: Storage, depth: int = 0) -> Part:
-    message = Message(storage)
-    # Fixed boundaries, so that an embedded message always has the same bytes.
-    mail, bodies = (MIMEMultipart(kind, f"=_{kind}_{depth}") for kind in ("mixed", "alternative"))
+class _Storage:
+    """The properties of a message, a recipient or an attachment."""
+
+    def __init__(
+        self, ole: olefile.OleFileIO, path: list[str], header: int, charset: str | None = None
+    ) -> None:
+        self._ole, self._path = ole, path
+        table = self._stream(_PROPERTIES)[header:]
+        entries = struct.iter_unpack("<HH4xQ", table[: len(table) // 16 * 16])
+        self.numbers = {key: value if kind == 0x40 else value & 0xFFFFFFFF for kind, key, value in entries}
+        self.body_charset = code_page_label(self.numbers.get(_BODY_CODE_PAGE))
+        self._charset = code_page_label(self.numbers.get(_CODE_PAGE)) or charset or self.body_charset
+
+    def text(self, *keys: int) -> str:
+        """Give the first of these properties that has a value."""
+        for key in keys:
+            wide, narrow = (self._stream(f"__substg1.0_{key:04X}{kind}") for kind in ("001F", "001E"))
+            if text := (wide.decode("utf-16-le", "replace") or decode(narrow, self._charset)).rstrip("\0"):
+                return text
+        return ""
+
+    def binary(self, key: int) -> bytes:
+        return self._stream(f"__substg1.0_{key:04X}0102")
+
+    def children(self, prefix: str, header: int = _OTHER_HEADER) -> Iterator["_Storage"]:
+        for path in sorted(self._ole.listdir(streams=False, storages=True)):
+            is_child = path[:-1] == self._path and path[-1].startswith(prefix)
+            if is_child and self._ole.exists([*path, _PROPERTIES]):
+                yield _Storage(self._ole, path, header, self._charset)
+
+    def _stream(self, name: str) -> bytes:
+        path = [*self._path, name]
+        return bytes(self._ole.openstream(path).read()) if self._ole.exists(path) else b""
+
+
+def _as_mime(task: Task, message: _Storage, depth: int) -> Part:
+    as_sent = email.message_from_string(message.text(_TRANSPORT_HEADERS))["from"]
     headers = {
-        "From": message.sender,
-        "Subject": Header(message.subject, "utf-8").encode(),
-        "Date": message.sent_date and format_datetime(message.sent_date),
-        **{name: message.properties.str_prop_value(tag) for name, tag in _TEXTS.items()},
+        "From": as_sent or _person(message.text(*_SENDER_NAMES), message.text(*_SENDER_ADDRESSES)),
+        "Subject": message.text(_SUBJECT),
+        "Date": _date(message.numbers.get(_SENT_AT)),
+        **{name: message.text(key) for name, key in _IDS.items()},
     }
+    recipients = list(message.children("__recip_"))
     for kind, name in enumerate(("To", "Cc", "Bcc"), start=1):
-        people = (r for r in message.recipients if r.properties.int_prop_value(_RECIPIENT_TYPE) == kind)
-        headers[name] = ", ".join(f'"{quote(person.name)}" <{person.email_address}>' for person in people)
-    for name, value in headers.items():
-        if value:
-            mail[name] = " ".join(value.replace("\0", "").split())
-    for body, subtype in ((message.body, "plain"), (message.html_body, "html")):
-        if body:
-            bodies.attach(MIMEText(body.rstrip("\0"), subtype, "utf-8"))
-    for part in (
-        *[bodies] * bool(bodies.get_payload()),
-        *(_attachment(attached, depth) for attached in storage.iter_attachment_storages()),
-    ):
-        mail.attach(part)
-    return mail
-
-
-def _attachment(storage: Storage, depth: int) -> Part:
-    attachment = Attachment(storage)
-    said = map(attachment.properties.str_prop_value, (_SHORT_FILE_NAME, _DISPLAY_NAME))
-    name = next(filter(None, (attachment.file_name, *said)), "attachment").rstrip("\0")
-    part: Part = MIMEApplication(attachment.file_bytes or b"")
-    for inner in storage.storages:
-        if inner.name == _EMBEDDED_STORAGE and any(stream.name == _PROPERTIES for stream in inner.streams):
-            part, name = (
-                MIMEMessage(_as_mime(_as_top_level(inner), depth + 1)),
-                f"{name.removesuffix('.msg')}.eml",
-            )
-    part.add_header("Content-Disposition", "attachment", filename=("utf-8", "", name))
-    return part
-
-
-def _as_top_level(embedded: Storage) -> Storage:
-    """Pad the header of an attached message's properties from 24 bytes to the 32 that the library expects."""
-    streams = (
-        Stream(s.path, s.bytes_[:24] + bytes(8) + s.bytes_[24:]) if s.name == _PROPERTIES else s
-        for s in embedded.streams
+        people = (person for person in recipients if person.numbers.get(_RECIPIENT_TYPE, 1) & 3 == kind)
+        headers[name] = ", ".join(_person(one.text(_DISPLAY_NAME), one.text(*_ADDRESSES)) for one in people)
+    text = message.text(_BODY)
+    html = message.text(_HTML) or decode(message.binary(_HTML), message.body_charset)
+    rtf = None if html or text.strip() else message.binary(_RTF)
+    attachments = _attachments(task, message, depth)
+    return build_message(
+        headers, attachments, text=text, html=html, rtf=rtf and compressed_rtf.decompress(rtf), depth=depth
     )
-    return Storage(embedded.path, tuple(streams), embedded.storages)
+
+
+def _attachments(task: Task, message: _Storage, depth: int) -> Iterator[tuple[str, bytes | Part]]:
+    for attachment in message.children("__attach_"):
+        name = attachment.text(*_FILE_NAMES) or "attachment"
+        if inner := next(attachment.children(_EMBEDDED, _EMBEDDED_HEADER), None):
+            yield name, _as_mime(task, inner, depth + 1)
+        elif data := attachment.binary(_ATTACHED):
+            yield name, data
+        else:
+            task.leave_unread(f"Its attachment {name} is a link, an OLE object or empty, and is not read.")
+
+
+def _person(name: str, address: str) -> str:
+    return " ".join(filter(None, (name and f'"{quote(name)}"', address and f"<{address}>")))
+
+
+def _date(ticks: int | None) -> str | None:
+    with suppress(OverflowError):
+        return format_datetime(_EPOCH + timedelta(seconds=ticks // 10**7)) if ticks else None
+    return None

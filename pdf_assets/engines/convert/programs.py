@@ -3,13 +3,15 @@
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 from pdf_assets.core.deadline import Deadline, process_tree
 from pdf_assets.core.errors import DocumentError
-from pdf_assets.engines.convert.base import Task
+from pdf_assets.engines.convert.base import Task, refuse_too_much_text
 
 _POLL_SECONDS = 0.2
 
@@ -22,11 +24,35 @@ def find(names: Sequence[str], package: str) -> str:
     raise DocumentError(f"Install {package} to open it, then run `pdf-assets retry`.", "unsupported")
 
 
-def start(command: Sequence[str], log: IO[bytes], remove: str = "") -> Process:
+def start(
+    command: Sequence[str], log: IO[bytes], remove: str = "", output: IO[bytes] | None = None
+) -> Process:
     supervisor = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py")), remove]
     return subprocess.Popen(
-        [*supervisor, *command], stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True
+        [*supervisor, *command],
+        stdin=subprocess.PIPE,
+        stdout=output or log,
+        stderr=log,
+        start_new_session=True,
     )
+
+
+def output_of(task: Task, command: Sequence[str]) -> bytes:
+    """Run a program to its end, and return what it printed. Raises `DocumentError` if it fails."""
+    name = Path(command[0]).name
+    with tempfile.TemporaryFile(dir=task.folder) as log, tempfile.TemporaryFile(dir=task.folder) as output:
+        process = start(command, log, output=output)
+        try:
+            wait(task, name, process, partial(has_ended, process))
+        finally:
+            stop(process)
+        log.seek(0)
+        if process.returncode:
+            said = " ".join(log.read(300).decode(errors="replace").split())
+            raise DocumentError(f"{name} could not read it: {said}", "damaged")
+        refuse_too_much_text(output.seek(0, 2))
+        output.seek(0)
+        return output.read()
 
 
 def stop(process: Process) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import olefile
 from lxml import etree
 
+from pdf_assets.core.decoding import code_page_label, decode
 from pdf_assets.engines.convert.base import Sample, Task
 
 _OLE_TEXTS = {"Title": "title", "Author": "author", "Subject": "subject"}
@@ -58,9 +59,5 @@ def _describe_from_ole(task: Task, sample: Sample) -> None:
             task.describe(**{name: date})
     for name, attribute in _OLE_TEXTS.items():
         value = getattr(said, attribute)
-        page = {65001: "utf-8", 10000: "mac-roman", 1200: "utf-16-le"}.get(
-            code := (said.codepage or 1252) % 65536
-        )
-        task.describe(
-            **{name: value.decode(page or f"cp{code}", "replace") if isinstance(value, bytes) else value}
-        )
+        charset = code_page_label((said.codepage or 1252) % 65536)
+        task.describe(**{name: decode(value, charset) if isinstance(value, bytes) else value})

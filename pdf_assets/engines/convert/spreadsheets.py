@@ -1,81 +1,132 @@
 """Workbooks. Printing one cuts cells at their column's edge, so its cells are read and set afresh."""
 
 import base64
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from lxml import etree
 
 from pdf_assets.engines.convert.base import Sample, Task
+from pdf_assets.engines.convert.embedded import Embedded
+from pdf_assets.engines.convert.flat_odf import DRAW, OFFICE, TABLE, TEXT, Element, comment, text_of
 from pdf_assets.engines.convert.libreoffice import export
-from pdf_assets.engines.convert.office import OOXML, OPEN_DOCUMENT, prepared
-from pdf_assets.engines.convert.typeset import set_tables
+from pdf_assets.engines.convert.office_files import OOXML, OPEN_DOCUMENT, prepared
+from pdf_assets.engines.convert.tables import Table, set_tables
+from pdf_assets.store.records import Note
 
-EXTENSIONS = {"dbf": "application/dbf", "fods": "text/vnd.oasis.opendocument.spreadsheet-flat-xml"}
+EXTENSIONS = {
+    "fods": "text/vnd.oasis.opendocument.spreadsheet-flat-xml",
+    "numbers": "application/vnd.apple.numbers",
+    **dict.fromkeys(("wk1", "wk3", "wk4", "wks", "123"), "application/vnd.lotus-1-2-3"),
+    **dict.fromkeys(("wq1", "wq2", "wb1", "wb2", "wb3", "qpw"), "application/x-quattropro"),
+    "xlr": "application/vnd.ms-works.spreadsheet",
+    "slk": "text/spreadsheet",
+    "dif": "text/x-dif",
+}
 _PARTS = {
     "xl/workbook.xml": OOXML + "spreadsheetml.sheet",
     "xl/workbook.bin": "application/vnd.ms-excel.sheet.binary.macroEnabled.12",
     "Workbook": "application/vnd.ms-excel",
     "Book": "application/vnd.ms-excel",
 }
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
+_ROW, _SHAPES, _SHEET, _PARAGRAPH = f"{TABLE}table-row", f"{TABLE}shapes", f"{TABLE}table", f"{TEXT}p"
+_FORMULA, _COLUMNS_REPEATED = f"{TABLE}formula", f"{TABLE}number-columns-repeated"
+_CLOCK = re.compile(r"\b(?:TODAY|NOW)\(")
 _PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpg"}
 _MIN_PICTURE_BYTES = 20_000  # Smaller ones are logos and icons.
-_MAX_REPEATS = 1000  # Of one row or cell: a formula that was filled down to the sheet's end.
+_MAX_EQUAL_ROWS = 1000  # A formula may be filled down to the sheet's end.
+_MAX_COLUMNS = 16_384
 
 
 def recognise(sample: Sample) -> str | None:
     if sample.part("mimetype").startswith(f"{OPEN_DOCUMENT}spreadsheet".encode()):
         return f"{OPEN_DOCUMENT}spreadsheet"
+    if sample.part("mimetype").startswith(b"application/vnd.sun.xml.calc"):
+        return "application/vnd.sun.xml.calc"
     if (
         "urn:schemas-microsoft-com:office:spreadsheet" in sample.text[:1000]
         and "<Workbook" in sample.text[:1000]
     ):
         return "application/vnd.ms-excel"
+    if sample.extension == "numbers" and sample.head.startswith(b"PK"):
+        return EXTENSIONS["numbers"]
     return next((mime_type for part, mime_type in _PARTS.items() if part in sample.parts), None)
 
 
 def convert(task: Task) -> None:
+    is_by_extension = EXTENSIONS.get(task.sample.extension) == task.mime_type
+    sample = prepared(task, f".{task.sample.extension}" if is_by_extension else "")
     # Flat OpenDocument has each cell as it is shown, with its comments, for hidden sheets too.
-    set_tables(task, _sheets(task, export(task, prepared(task).path, "fods")))
+    set_tables(task, _Workbook(task, Embedded(task, sample)).sheets(export(task, sample.path, "fods")))
 
 
-def _sheets(task: Task, path: Path) -> Iterator[tuple[str, list[list[str]]]]:
-    rows: list[list[str]] = []
-    tags = (f"{_TABLE}table-row", f"{_TABLE}shapes", f"{_TABLE}table", "{*}binary-data")
-    for _, element in etree.iterparse(path, tag=tags, huge_tree=True, resolve_entities=False):
-        task.tick()
-        if element.tag.endswith("binary-data"):
-            _keep_picture(task, base64.b64decode(element.text or ""))
-        elif element.xpath("ancestor::*[local-name() = 'object']"):  # A chart's own table.
-            continue
-        elif element.tag == f"{_TABLE}table":
-            yield from [(element.get(f"{_TABLE}name", ""), rows)] if rows else []
-            rows = []
-        elif cells := _cells(element):
-            rows += [cells] * _repeats(element, "rows")
-        element.clear()
+class _Workbook:
+    """Reads a workbook a row at a time. The text of shapes and charts follows a sheet's last row."""
 
+    def __init__(self, task: Task, embedded: Embedded) -> None:
+        self._task, self._embedded = task, embedded
+        self._start_sheet()
 
-def _cells(row: Any) -> list[str]:
-    cells = []
-    for cell in row:
-        for space in cell.iter(f"{_TEXT}s", f"{_TEXT}tab", f"{_TEXT}line-break"):
-            space.text = " "
-        text = " ".join("".join(paragraph.itertext()) for paragraph in cell.iter(f"{_TEXT}p"))
-        cells += [text] * _repeats(cell, "columns")
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+    def sheets(self, path: Path) -> Iterator[Table]:
+        tags = (_ROW, _SHAPES, _SHEET, f"{DRAW}object")
+        depth = 0  # Of objects, whose own tables are not the workbook's.
+        for event, element in etree.iterparse(
+            path, ("start", "end"), tag=tags, huge_tree=True, resolve_entities=False
+        ):
+            if element.tag == f"{DRAW}object":
+                depth += 1 if event == "start" else -1
+            elif event == "end" and not depth:
+                self._task.tick()
+                if element.tag == _ROW:
+                    self._add_row(element)
+                elif element.tag == _SHAPES:
+                    self._add_shape(element)
+                elif self._rows or self._labels:
+                    rows = [*self._rows, *([label] for label in self._labels)]
+                    yield Table(element.get(f"{TABLE}name", ""), rows, self._notes)
+                    self._start_sheet()
+                element.clear()
 
+    def _start_sheet(self) -> None:
+        self._rows: list[list[str]] = []
+        self._labels: list[str] = []
+        self._notes: dict[int, list[Note]] = defaultdict(list)
 
-def _repeats(element: Any, of: str) -> int:
-    return min(int(element.get(f"{_TABLE}number-{of}-repeated", 1)), _MAX_REPEATS)
+    def _add_row(self, row: Element) -> None:
+        cells: list[str] = []
+        empty = 0
+        for cell in row:
+            repeats = min(int(cell.get(_COLUMNS_REPEATED, 1)), _MAX_COLUMNS)
+            if text := len(cell) and self._cell_text(cell):
+                cells += [""] * empty + [text] * repeats
+                empty = 0
+            else:
+                empty += repeats
+        if cells or len(self._rows) in self._notes:
+            self._rows += [cells] * min(int(row.get(f"{TABLE}number-rows-repeated", 1)), _MAX_EQUAL_ROWS)
 
+    def _cell_text(self, cell: Element) -> str:
+        texts = []
+        for part in cell:
+            if part.tag == _PARAGRAPH:
+                texts.append(text_of(part) if len(part) else part.text or "")
+            elif part.tag == f"{OFFICE}annotation":
+                self._notes[len(self._rows)].append(comment(part))
+            else:
+                self._add_shape(part)
+        # In a format whose fields cannot be frozen, its value would be today's.
+        formula = cell.get(_FORMULA, "")
+        return formula.removeprefix("of:") if _CLOCK.search(formula) else " ".join(texts)
 
-def _keep_picture(task: Task, data: bytes) -> None:
-    for start, extension in _PICTURES.items():
-        if data.startswith(start) and len(data) >= _MIN_PICTURE_BYTES:
-            task.members.add_bytes(f"picture-{len(task.members) + 1}.{extension}", data)
+    def _add_shape(self, shape: Element) -> None:
+        self._labels += filter(None, text_of(shape).split("\n"))
+        for item in shape.iter(f"{DRAW}object", f"{DRAW}object-ole"):
+            self._labels += map(text_of, item.iterfind(".//{*}chart//{*}title"))
+            self._task.findings += filter(None, [self._embedded.read_object(item)])
+        for picture in shape.iterfind(f".//{DRAW}image/{OFFICE}binary-data"):
+            data = base64.b64decode(picture.text or "")
+            for start, extension in _PICTURES.items():
+                if data.startswith(start) and len(data) >= _MIN_PICTURE_BYTES:
+                    self._task.members.add_bytes(f"picture-{len(self._task.members) + 1}.{extension}", data)

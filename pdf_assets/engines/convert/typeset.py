@@ -1,91 +1,107 @@
-"""Set HTML, lines of text and rows of cells as pages, so that nothing is cut off."""
+"""Set lines of text as pages. Their text is kept as it is, so the PDF is only their picture."""
 
-import html
-import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from itertools import islice, zip_longest
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 
-import pikepdf
+from fpdf import FPDF
 
 from pdf_assets.core.errors import DocumentError
-from pdf_assets.core.settings import MEGABYTE
 from pdf_assets.engines.convert.base import Task
-from pdf_assets.engines.convert.libreoffice import export
+from pdf_assets.engines.convert.fonts import font_for
+from pdf_assets.engines.convert.pagination import PAGE_BREAK, Line, display_width, paginate
+from pdf_assets.store.records import Finding
 
-_MIN_COLUMNS, _MAX_COLUMNS = 96, 200
-_PADDED_UP_TO = 40
-_COLUMN_PT, _MARGIN_PT = 5.45, 36  # Of the type below.
-_LINES_AT_ONCE = 10_000  # LibreOffice's time grows faster than a document's length.
-_LINES_A_PAGE = 70
-_MAX_TEXT_BYTES = 256 * MEGABYTE
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
-_PAGE = """<html><head><meta charset="utf-8"><style>
-@page {{ size: {width:.0f}pt 842pt; margin: {margin}pt }}
-body, p, td {{ font-family: sans-serif; font-size: 10pt }}
-pre {{ font-family: "Liberation Mono", monospace; font-size: 9pt }}
-</style></head><body>{body}</body></html>"""
+MIN_COLUMNS = 96
+_SIZE_PT, _COLUMN_PT, _LINE_PT, _MARGIN_PT, _HEIGHT_PT = 9, 5.4, 11, 36, 842
+_UNDRAWN = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u2028\u2029\ufe00-\ufe0f\ufeff]")
+_CONTROL = re.compile("[\x00-\x08\x0b\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_WESTERN = re.compile(f"[{re.escape(bytes(range(32, 256)).decode('cp1252', 'ignore'))}]*")
+# Scripts whose letters join, combine or run from the right.
+_SHAPED = re.compile("[\u0300-\u036f\u0590-\u109f\u1780-\u18af\ufb1d-\ufdff\ufe70-\ufefc]")
+_SEGMENT = re.compile(r"\S+(?: \S+)*")
 
 
-def read_whole(path: Path) -> bytes:
-    if path.stat().st_size > _MAX_TEXT_BYTES:
-        raise DocumentError(f"It is over {_MAX_TEXT_BYTES // MEGABYTE} MB of text. Split it.", "too_large")
-    return path.read_bytes()
+def set_text(task: Task, text: str) -> None:
+    """Typeset plain text as the task's PDF. A form feed starts a page."""
+    lines = re.split(r"\r\n|[\r\n]|(?:\r?\n)?(\f)(?:\r?\n)?", text.rstrip())
+    set_lines(task, (Line(line) for line in lines if line is not None))
 
 
-def set_html(task: Task, bodies: Iterable[str], columns: int = _MIN_COLUMNS) -> None:
-    """Typeset HTML as the task's PDF. Each body starts a page. It must be safe already."""
-    with pikepdf.new() as whole, ExitStack() as parts:
-        for number, body in enumerate(bodies):
-            page = _PAGE.format(width=columns * _COLUMN_PT + 2 * _MARGIN_PT, margin=_MARGIN_PT, body=body)
-            (file := task.folder / f"{number}.html").write_text(_UNPRINTABLE.sub(" ", page), "utf-8")
-            part = export(task, file, read_as="HTML (StarWriter)")
-            whole.add_pages_from(parts.enter_context(pikepdf.open(io.BytesIO(part.read_bytes()))))
-        whole.save(task.pdf, deterministic_id=True)
+def set_lines(task: Task, lines: Iterable[Line], columns: int = MIN_COLUMNS) -> None:
+    cleaned = (line._replace(text=_CONTROL.sub(" ", line.text)) for line in lines)
+    sheets = []
+    for sheet in paginate(cleaned, columns):
+        task.tick()
+        sheets.append(sheet)
+        if len(sheets) > (most := task.settings.max_pages):
+            raise DocumentError(f"It would fill over {most:,} pages, which is max_pages.", "too_large")
+    writer = _Writer(columns)
+    for number, sheet in enumerate(sheets, start=1):
+        task.tick()
+        writer.add_page(sheet.drawn)
+        task.texts.append("\n".join(sheet.lines).replace(PAGE_BREAK, " ").strip("\n"))
+        task.notes += (note.model_copy(update={"page": number}) for note in sheet.notes)
+    writer.save(task.pdf)
+    if missing := "".join(sorted(writer.missing)[:10]):
+        detail = f"No installed font has {missing}. The text is whole, but the pictures show ? instead."
+        task.findings.append(Finding(kind="missing_font", detail=detail))
 
 
-def set_lines(task: Task, lines: Sequence[str], columns: int = _MIN_COLUMNS) -> None:
-    if (pages := len(lines) // _LINES_A_PAGE) > task.settings.max_pages:
-        raise DocumentError(
-            f"It would fill {pages:,} pages, and max_pages is {task.settings.max_pages:,}.", "too_large"
-        )
-    remaining = iter(lines or [""])
-    chunks = iter(lambda: list(islice(remaining, _LINES_AT_ONCE)), [])
-    set_html(task, (preformatted("\n".join(chunk)) for chunk in chunks), columns)
+class _Writer:
+    def __init__(self, columns: int) -> None:
+        self._pdf = pdf = FPDF(unit="pt", format=(columns * _COLUMN_PT + 2 * _MARGIN_PT, _HEIGHT_PT))
+        pdf.core_fonts_encoding, pdf.c_margin = "windows-1252", 0
+        pdf.set_creation_date(datetime(2000, 1, 1, tzinfo=UTC))  # The same text gives the same bytes.
+        pdf.set_auto_page_break(False)
+        self._families: dict[Path, str] = {}
+        self.missing: set[str] = set()
 
+    def add_page(self, lines: Iterable[str]) -> None:
+        self._pdf.add_page()
+        for number, line in enumerate(lines):
+            line, y = _UNDRAWN.sub(" ", line).rstrip(), _MARGIN_PT + number * _LINE_PT + _SIZE_PT
+            if not _WESTERN.fullmatch(line):
+                for segment in _SEGMENT.finditer(line):  # Each cell of a table at its own column.
+                    self._draw(
+                        _MARGIN_PT + display_width(line[: segment.start()]) * _COLUMN_PT, y, segment[0]
+                    )
+            elif line:
+                self._pdf.set_font("Courier", size=_SIZE_PT)
+                self._pdf.text(_MARGIN_PT, y, line)
 
-def preformatted(text: str) -> str:
-    return f"<pre>{html.escape(text.expandtabs(4))}</pre>"
+    def save(self, path: Path) -> None:
+        path.write_bytes(self._pdf.output())
 
+    def _draw(self, x: float, y: float, text: str) -> None:
+        pdf = self._pdf
+        if missing := {character for character in text if not font_for(character)}:
+            self.missing |= missing
+            text = text.translate(dict.fromkeys(map(ord, missing), "?"))
+        if _SHAPED.search(text):
+            self._draw_shaped(x, y, text)
+            return
+        for font, characters in groupby(text, font_for):
+            pdf.set_font(self._family(font), size=_SIZE_PT)
+            pdf.text(x, y, run := "".join(characters))
+            x += display_width(run) * _COLUMN_PT if run.isascii() else pdf.get_string_width(run)
 
-def set_tables(task: Task, tables: Iterable[tuple[str, Sequence[Sequence[str]]]]) -> None:
-    """Typeset tables as the task's PDF.
+    def _draw_shaped(self, x: float, y: float, text: str) -> None:
+        pdf = self._pdf
+        letters = (*_SHAPED.findall(text), *text)
+        first, *others = map(self._family, dict.fromkeys(map(font_for, letters)))
+        pdf.set_font(first, size=_SIZE_PT)
+        pdf.set_fallback_fonts(others)
+        pdf.set_text_shaping(True)
+        pdf.set_xy(x, y - 0.8 * _SIZE_PT)
+        pdf.cell(text=text)
+        pdf.set_text_shaping(False)
 
-    Each has a title and rows. The page is as wide as they need, up to a point.
-    """
-    lines = [line for title, rows in tables for line in (*[title, ""] * bool(title), *_table_lines(rows), "")]
-    set_lines(task, lines, min(max(_MIN_COLUMNS, *map(len, lines), 0), _MAX_COLUMNS) + 1)
-
-
-def _table_lines(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """Lay the rows out as lines, in columns if they fit.
-
-    A row that does not is continued, between two cells where possible.
-    """
-    rows = [[" ".join(cell.split()) for cell in row] for row in rows]
-    widths = [min(max(map(len, column)), _PADDED_UP_TO) for column in zip_longest(*rows, fillvalue="")]
-    is_aligned = sum(width + 2 for width in widths if width) <= _MAX_COLUMNS
-    for row in rows:
-        if is_aligned:
-            cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=False) if width]
-        else:
-            cells = list(filter(None, row))
-        line, gap = "", "  " if is_aligned else " | "
-        for cell in cells:
-            if line.strip() and len(line + gap + cell.rstrip()) > _MAX_COLUMNS:
-                yield line.rstrip()
-                line = "  "
-            line += gap * bool(line) + cell
-        yield line.rstrip()
+    def _family(self, font: Path | None) -> str:
+        assert font
+        if font not in self._families:
+            self._families[font] = f"font{len(self._families)}"
+            self._pdf.add_font(self._families[font], fname=font)
+        return self._families[font]

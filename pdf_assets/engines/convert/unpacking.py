@@ -42,19 +42,24 @@ class Unpacker:
         self._container, self._settings, self._tick = container, settings, tick
         self._store = Store(settings)
         self._members: list[Member] = []
+        self._earlier: dict[str, Member] = {}  # From the last time that it was opened, by URI.
         self._paths: Counter[str] = Counter()
         self._size_bytes = self._stored_bytes = 0  # Read so far; and of the members that were kept.
         self._tags, self._flags = members.tags_of(container), container.flags
         self.errors: list[tuple[str, DocumentError]] = []
 
     def __enter__(self) -> Self:
-        members.unlink(self._store, (m for m in members.members_of(self._container) if not m.content_hash))
+        earlier = members.members_of(self._container)
+        members.unlink(self._store, (member for member in earlier if not member.content_hash))
+        self._earlier = {member.source.uri: member for member in earlier if member.content_hash}
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error_type: type | None, *_: object) -> None:
+        if not error_type:
+            self._retire_earlier_members()
         if self._members or self._size_bytes:
             self._expansion.charge(Usage(members=len(self), size_bytes=self._stored_bytes))
-        if self._members:
+        if self._members or (self._earlier and not error_type):
             self._container.save(MEMBERS_RECORD, MemberList(members=self._members))
             if members.tags_of(self._container) != self._tags:
                 members.pass_on(self._store, self._container)
@@ -100,11 +105,29 @@ class Unpacker:
                 self.refuse(path, error if isinstance(error, DocumentError) else damage)
 
     def refuse(self, path: str, error: DocumentError) -> None:
-        source = self._source(path).failed(printable(str(error)))
+        source = self._source(path)
+        if error.trouble == "locked" and (
+            kept := self._earlier.get(source.uri)
+        ):  # Its password was given then.
+            self._members.append(kept)
+            return
+        source = source.failed(printable(str(error)))
         self.errors.append((source.name, error))
         self._members.append(member := Member(source=source))
         members.link(self._store, member, self._tags)
         self._tick()
+
+    def _retire_earlier_members(self) -> None:
+        """Deal with what an earlier release took otherwise: under a garbled name, or still wrapped."""
+        now = {(member.source.uri, member.content_hash) for member in self._members}
+        held = {content_hash for _, content_hash in now}
+        for uri, member in self._earlier.items():
+            if member.content_hash not in held:
+                superseded = {(*tags[:-1], False) for tags in self._tags}
+                if self._store.document(str(member.content_hash)).is_archived:
+                    members.link(self._store, member, superseded)
+            elif (uri, member.content_hash) not in now:
+                members.unlink(self._store, [member])
 
     @cached_property
     def _depth(self) -> int:

@@ -6,7 +6,9 @@ from functools import partial
 from typing import IO, Any
 from urllib.parse import unquote, urlsplit
 
+import urllib3
 from warcio.archiveiterator import ArchiveIterator
+from warcio.bufferedreaders import ChunkedDataReader
 
 from pdf_assets.engines.convert.archives import unpacked_head
 from pdf_assets.engines.convert.base import Sample, Task
@@ -20,6 +22,7 @@ def recognise(sample: Sample) -> str | None:
 
 
 def convert(task: Task) -> None:
+    others = 0
     with task.sample.path.open("rb") as file:
         # One that was compressed whole, not by record, is refused by warcio.
         for record in ArchiveIterator(
@@ -28,11 +31,32 @@ def convert(task: Task) -> None:
             task.tick()
             is_success = not record.http_headers or record.http_headers.get_statuscode() == "200"
             if record.rec_type in ("response", "resource") and is_success:
-                content = record.content_stream()
-                if b"%PDF-" in (head := content.read(_PDF_HEADER_WITHIN_BYTES)):
-                    url = record.rec_headers.get_header("WARC-Target-URI", "")
-                    name = unquote(urlsplit(url).path).rpartition("/")[2] or "download.pdf"
-                    task.members.add(name, partial(_joined, head, content), url or None)
+                others += not _take_pdf(task, record)
+    if others:
+        task.leave_unread(f"Only its PDFs are read, and not its {others:,} other responses.")
+
+
+def _take_pdf(task: Task, record: Any) -> bool:
+    url, content = record.rec_headers.get_header("WARC-Target-URI", ""), _content(record)
+    try:
+        head = content.read(_PDF_HEADER_WITHIN_BYTES)
+    except urllib3.exceptions.DecodeError:
+        task.leave_unread(f"The response from {url} cannot be decompressed.")
+        return True
+    if b"%PDF-" in head:
+        name = unquote(urlsplit(url).path).rpartition("/")[2] or "download.pdf"
+        task.members.add(name, partial(_joined, head, content), url or None)
+    return b"%PDF-" in head
+
+
+def _content(record: Any) -> Any:
+    """Open a record's body. warcio reads gzip and deflate, and leaves Brotli and Zstandard to urllib3."""
+    encoding = record.http_headers and record.http_headers.get_header("content-encoding", "").lower()
+    if encoding not in ("br", "zstd"):
+        return record.content_stream()
+    is_chunked = record.http_headers.get_header("transfer-encoding") == "chunked"
+    packed = (ChunkedDataReader(record.raw_stream) if is_chunked else record.raw_stream).read()
+    return urllib3.HTTPResponse(io.BytesIO(packed), {"content-encoding": encoding}, preload_content=False)
 
 
 def _joined(head: bytes, rest: Any) -> IO[bytes]:

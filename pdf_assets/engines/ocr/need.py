@@ -1,8 +1,9 @@
 """Decide from a page's content whether it needs OCR, and why."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pdf_assets.engines.analysis.garbage import judge
+from pdf_assets.engines.analysis.tidy import tidy
 from pdf_assets.engines.pdf.pdfium import PdfPage
 from pdf_assets.engines.pdf.survey import Rect, Survey, around
 from pdf_assets.engines.pdf.text import has_ocr_marker
@@ -16,36 +17,62 @@ _WHOLE_SCAN = 0.85
 _MIN_PICTURE_DPI = 45  # Below this it is a tint or a gradient.
 _COVERED_BY_TEXT = 0.06  # Of a picture: it is a background, or a scan that has been recognised before.
 _SEGMENTS_OF_A_WORD, _SEGMENTS_OF_A_SENTENCE = 40, 700
-_SCANT_CHARACTERS = 400
+_FEW_CHARACTERS, _SCANT_CHARACTERS = 60, 400
+_TILES = 2.5  # How often a watermark's words occur, at least.
 
 
-def ocr_reason(page: PdfPage, text: str) -> Reason | None:
-    """Say why the page needs OCR, or None. `text` is the page's text layer as PDFium gives it."""
-    survey = Survey(page)
+class Layer(NamedTuple):
+    """A page's own text."""
+
+    text: str
+    is_exact: bool = (
+        False  # It is the source's. Otherwise its line ends and hyphens are as PDFium gives them.
+    )
+    unknown_letters: int = 0
+
+    @property
+    def tidied(self) -> str:
+        return self.text if self.is_exact else tidy(self.text)
+
+
+def ocr_reason(page: PdfPage, layer: Layer) -> Reason | None:
+    """Say why the page needs OCR, or None."""
+    survey, text = Survey(page), layer.text
     if not text.strip():
         if survey.pictures or survey.has_stamp_annotation():
             return "no_text"
         if survey.letter_segments() >= _SEGMENTS_OF_A_WORD:
             return "outlines"
         # Type that yields no characters at all; a page of spaces yields some.
-        return "garbage" if not text and survey.text_objects() > survey.invisible_text_objects() else None
-    verdict = judge(text, survey.unmapped_text())
-    if verdict != "sound":
+        has_mute_type = not text and survey.text_objects() > survey.invisible_text_objects()
+        return "garbage" if has_mute_type and not layer.is_exact else None
+    if not layer.is_exact and (verdict := judge(text, survey.unmapped_text())) != "sound":
         return "garbage" if verdict == "garbage" else "partly_garbage"
-    if (region := unread_pictures(survey)) and not (
-        has_ocr_marker(page) or survey.invisible_text_objects() >= 3
-    ):
-        return "stamp_only" if region.area > _WHOLE_SCAN and len(text) < _SCANT_CHARACTERS else "picture"
+    if survey.pictures and (reason := _reason_in_pictures(page, survey, text)):
+        return reason
     if len(text) < _SCANT_CHARACTERS and survey.letter_segments() >= _SEGMENTS_OF_A_SENTENCE + 10 * len(text):
         return "outlines"
     return None
 
 
-def unread_pictures(survey: Survey) -> Rect | None:
-    """The part of the page that holds sizeable pictures with little of the text layer over them."""
+def _reason_in_pictures(page: PdfPage, survey: Survey, text: str) -> Reason | None:
+    words = text.split()
+    own_size = sum(len(word) + 1 for word in set(words))
+    is_tiled = own_size < _SCANT_CHARACTERS and len(words) >= _TILES * len(set(words))
+    if not (region := unread_pictures(survey, ignore_text=is_tiled)) or has_ocr_marker(page):
+        return None
+    is_scan = region.area > _WHOLE_SCAN
+    # Invisible text is an earlier reading, unless it is only a few words or a watermark.
+    if survey.invisible_text_objects() >= 3 and not (is_scan and (is_tiled or len(text) < _FEW_CHARACTERS)):
+        return None
+    return "stamp_only" if is_scan and (is_tiled or len(text) < _SCANT_CHARACTERS) else "picture"
+
+
+def unread_pictures(survey: Survey, *, ignore_text: bool = False) -> Rect | None:
+    """Find the part of the page that holds sizeable pictures with little of the text layer over them."""
     rects = [picture.rect for picture in survey.pictures if picture.dpi >= _MIN_PICTURE_DPI]
     sizeable = [rect for rect in rects if rect.area >= _SIZEABLE]
     if sum(rect.area for rect in rects if rect.area < _SIZEABLE) >= _SIZEABLE_TOGETHER:
         sizeable.append(around(rects))
-    unread = [rect for rect in sizeable if survey.text_cover(rect) < _COVERED_BY_TEXT]
+    unread = [rect for rect in sizeable if ignore_text or survey.text_cover(rect) < _COVERED_BY_TEXT]
     return around(unread) if unread else None

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from pdf_assets.core.errors import DocumentError, UsageError
@@ -14,13 +15,16 @@ from pdf_assets.engines.ocr.languages import data_digest, find_tessdata
 from pdf_assets.engines.ocr.need import Reason, unread_pictures
 from pdf_assets.engines.ocr.picture import read_picture
 from pdf_assets.engines.ocr.presets import PRESETS
-from pdf_assets.engines.ocr.reading import METHOD_VERSION, Line
+from pdf_assets.engines.ocr.reading import METHOD_VERSION, Line, mean_confidence
+from pdf_assets.engines.ocr.runtime import Grey
+from pdf_assets.engines.ocr.watermark import PREVIEW_PX, find_watermark, separate
 from pdf_assets.engines.pdf.pdfium import PdfPage
 from pdf_assets.engines.pdf.render import render
-from pdf_assets.engines.pdf.survey import WHOLE_PAGE, Survey
+from pdf_assets.engines.pdf.survey import WHOLE_PAGE, Rect, Survey
 from pdf_assets.store.ocr_cache import OcrCache
 
 _LINES = TypeAdapter(list[Line])
+_SURE = 80
 _DRAWN_DPI, _MAX_DPI = 250, 300
 # Of the long side. A page's stated size says little: a scan may be labelled 72 dpi, or 2400.
 _MIN_PX, _ALWAYS_ALLOWED_PX, _MAX_PX = 2200, 3300, 32_000
@@ -38,13 +42,40 @@ def read_page(page: PdfPage, reason: Reason, settings: Settings, cache: OcrCache
         survey.hide_text()
     scale = _scale(page.size, survey, settings.max_pixels)
     width, height = (max(1, round(side * scale)) for side in page.size)
-    bitmap = render(page, width, height, grey=True)
-    left, top, right, bottom = (
-        round(edge * side) for edge, side in zip(region, (width, height) * 2, strict=True)
-    )
-    rows = np.frombuffer(bitmap.rows, np.uint8, height * bitmap.stride).reshape(height, -1)
-    image = np.ascontiguousarray(rows[:, 1:][top : max(bottom, top + 1), left : max(right, left + 1)])
+    left, top = round(region.left * width), round(region.top * height)
 
+    lines: list[Line] = []
+    for number, image in enumerate(_pictures(page, (width, height), region, has_scan=bool(survey.pictures))):
+        found = _read(image, tessdata, settings, cache)
+        if number:  # A watermark, after the text.
+            first_row = 1 + max((line.row for line in lines), default=0)
+            found = [
+                line._replace(row=first_row + line.row)
+                for line in found
+                if mean_confidence(line.words) > _SURE
+            ]
+        lines += found
+    return [line.placed(1 / scale, left / scale, top / scale) for line in lines]
+
+
+def _pictures(page: PdfPage, size: tuple[int, int], region: Rect, *, has_scan: bool) -> tuple[Grey, ...]:
+    """Draw the region in grey or, if a watermark crosses it, that and the rest apart."""
+    width, height = (max(1, round(side * PREVIEW_PX / max(size))) for side in size)
+    if has_scan and (mask := find_watermark(_draw(page, (width, height), region, grey=False))) is not None:
+        return separate(_draw(page, size, region, grey=False), mask)
+    return (_draw(page, size, region, grey=True)[..., 0],)
+
+
+def _draw(page: PdfPage, size: tuple[int, int], region: Rect, *, grey: bool) -> NDArray[np.uint8]:
+    bitmap = render(page, *size, grey=grey)
+    left, top, right, bottom = (round(edge * side) for edge, side in zip(region, size * 2, strict=True))
+    left, top = min(left, bitmap.width - 1), min(top, bitmap.height - 1)
+    rows = np.frombuffer(bitmap.rows, np.uint8, bitmap.height * bitmap.stride).reshape(bitmap.height, -1)
+    pixels = rows[:, 1:].reshape(bitmap.height, bitmap.width, -1)
+    return np.ascontiguousarray(pixels[top : max(bottom, top + 1), left : max(right, left + 1)])
+
+
+def _read(image: Grey, tessdata: Path, settings: Settings, cache: OcrCache | None) -> list[Line]:
     preset = PRESETS[settings.ocr_preset]
     digest = hashlib.sha256(f"{_engines(tessdata, settings.ocr_languages)} {preset} {image.shape}".encode())
     digest.update(image.data)
@@ -53,7 +84,7 @@ def read_page(page: PdfPage, reason: Reason, settings: Settings, cache: OcrCache
         stored = _LINES.dump_json(read_picture(image, tessdata, settings.ocr_languages, preset))
         if cache:
             cache.put(key, stored)
-    return [line.placed(1 / scale, left / scale, top / scale) for line in _LINES.validate_json(stored)]
+    return _LINES.validate_json(stored)
 
 
 def _scale(size: tuple[float, float], survey: Survey, max_pixels: int) -> float:

@@ -1,15 +1,16 @@
 """Read a page, and settle its text between that reading and its text layer."""
 
 from pydantic import BaseModel
+from rapidfuzz import fuzz
 
 from pdf_assets.core.settings import Settings
 from pdf_assets.engines.analysis.garbage import lines_in_other_scripts, without_junk
 from pdf_assets.engines.analysis.merge import KnownText
 from pdf_assets.engines.analysis.tidy import tidy
-from pdf_assets.engines.ocr.need import Reason
+from pdf_assets.engines.ocr.need import Layer, Reason
 from pdf_assets.engines.ocr.reading import Line, mean_confidence, text_of
 from pdf_assets.engines.pdf.pdfium import PdfPage
-from pdf_assets.engines.pdf.text import layer_text, typed_text
+from pdf_assets.engines.pdf.text import typed_text
 from pdf_assets.store.ocr_cache import OcrCache
 
 _LEGIBLE = 60  # A less confident reading replaces nothing, and is no proof of text in a picture.
@@ -42,18 +43,19 @@ class Recognised(BaseModel):
         return bool(self.lines) and self.reason in ("garbage", "forced") and not self.repeats_layer
 
 
-def recognise(page: PdfPage, reason: Reason, settings: Settings, cache: OcrCache | None) -> Recognised:
-    from pdf_assets.engines.ocr.page import (
-        read_page,  # Here, so that only a worker that meets a scan loads the engines.
-    )
+def recognise(
+    page: PdfPage, layer: Layer, reason: Reason, settings: Settings, cache: OcrCache | None
+) -> Recognised:
+    # Here, so that only a worker that meets a scan loads the engines.
+    from pdf_assets.engines.ocr.page import read_page
 
     lines = read_page(page, reason, settings, cache)
-    layer, typed = layer_text(page), [tidy(value) for value in typed_text(page)]
+    typed = [tidy(value) for value in typed_text(page)]
     recognised = Recognised(page=page.number, reason=reason)
     if reason in ("garbage", "forced"):
-        if layer.strip() and _confidence(lines) < _LEGIBLE:
+        if layer.text.strip() and _confidence(lines) < _LEGIBLE:
             return recognised
-        recognised.repeats_layer = bool(lines) and KnownText(tidy(layer)).holds(tidy(text_of(lines)), _AGREES)
+        recognised.repeats_layer = bool(lines) and _agree(layer.tidied, tidy(text_of(lines)))
         lines, kept = (
             ([], []) if recognised.repeats_layer and reason == "garbage" else _replace(lines, layer, typed)
         )
@@ -65,27 +67,36 @@ def recognise(page: PdfPage, reason: Reason, settings: Settings, cache: OcrCache
         return recognised
     # The larger part leads: a scan before its stamp, an article before the labels of its chart.
     parts = tidy(text_of(lines)), "\n".join(filter(str.strip, kept))
-    recognised.text = "\n".join(sorted(filter(None, parts), key=len, reverse=True))
+    recognised.text = "\n".join(sorted(filter(None, parts), key=lambda part: -len(set(part.split()))))
     recognised.has_layer_text = bool(parts[1])
     recognised.lines, recognised.confidence = lines, round(_confidence(lines), 1)
     return recognised
 
 
-def _replace(lines: list[Line], layer: str, typed: list[str]) -> tuple[list[Line], list[str]]:
+def _agree(layer: str, reading: str) -> bool:
+    """Say whether the reading bears the layer out: by its words or, for identifiers, by its letters."""
+    if KnownText(layer).holds(reading, _AGREES):
+        return True
+    own, read = layer.split(), reading.split()
+    is_whole = without_junk(layer) == layer and "\ufffd" not in layer and len(own) >= _AGREES * len(read)
+    return is_whole and fuzz.ratio("".join(own), "".join(read)) >= 100 * _AGREES
+
+
+def _replace(lines: list[Line], layer: Layer, typed: list[str]) -> tuple[list[Line], list[str]]:
     """The lines to use, and what to keep of the layer: only its text in scripts that were not read."""
     seen = KnownText(text_of(lines))
-    foreign = [line for line in lines_in_other_scripts(tidy(layer)) if not seen.holds(line)]
+    foreign = [line for line in lines_in_other_scripts(layer.tidied) if not seen.holds(line)]
     if foreign:  # What the engines made of that text is noise.
         lines = [line for line in lines if _confidence([line]) >= _LEGIBLE]
     return lines, [*foreign, *(value for value in typed if not seen.holds(value))]
 
 
-def _add(lines: list[Line], layer: str, typed: list[str], reason: Reason) -> tuple[list[Line], list[str]]:
+def _add(lines: list[Line], layer: Layer, typed: list[str], reason: Reason) -> tuple[list[Line], list[str]]:
     """The lines that the layer lacks, and the layer."""
-    kept = [tidy(without_junk(layer) if reason == "partly_garbage" else layer), *typed]
+    kept = [tidy(without_junk(layer.text)) if reason == "partly_garbage" else layer.tidied, *typed]
     # OCR sees the halves of a hyphenated word, so the layer is also consulted as it was.
     known, least = (
-        KnownText("\n".join([layer, *kept])),
+        KnownText("\n".join([layer.text, *kept])),
         0 if reason in ("no_text", "stamp_only") else _LEGIBLE,
     )
     return [line for line in lines if not known.holds(line.text) and _confidence([line]) >= least], kept

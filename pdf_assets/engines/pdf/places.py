@@ -1,8 +1,8 @@
 """Where on a page its characters stand."""
 
 import ctypes
-import sys
 from collections.abc import Iterable
+from itertools import groupby
 
 import pypdfium2_raw as raw
 
@@ -10,19 +10,15 @@ from pdf_assets.engines.pdf.pdfium import PdfPage
 from pdf_assets.engines.pdf.survey import Rect, Survey, around
 
 
-def characters(page: PdfPage) -> str:
-    """The text layer with one character for each that PDFium counts, so that offsets are its indexes."""
-    handle = page.text_handle
-    codes = (raw.FPDFText_GetUnicode(handle, index) for index in range(raw.FPDFText_CountChars(handle)))
-    return "".join(chr(min(code, sys.maxunicode)) for code in codes)
-
-
-def rects_of(page: PdfPage, start: int, end: int) -> list[Rect]:
+def rects_of(page: PdfPage, indexes: Iterable[int]) -> list[Rect]:
+    """Find the rectangles around the characters that have these of PDFium's indexes."""
     survey, rects = Survey(page), []
     left, top, right, bottom = (ctypes.c_double() for _ in range(4))
-    for index in range(raw.FPDFText_CountRects(page.text_handle, start, end - start)):
-        raw.FPDFText_GetRect(page.text_handle, index, left, top, right, bottom)
-        rects.append(survey.shown([(left.value, top.value), (right.value, bottom.value)]))
+    for _, run in groupby(enumerate(sorted(set(indexes))), lambda pair: pair[1] - pair[0]):
+        start, *rest = (index for _, index in run)
+        for number in range(raw.FPDFText_CountRects(page.text_handle, start, 1 + len(rest))):
+            raw.FPDFText_GetRect(page.text_handle, number, left, top, right, bottom)
+            rects.append(survey.shown([(left.value, top.value), (right.value, bottom.value)]))
     return by_line(rects)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pikepdf
@@ -30,6 +30,7 @@ class Examination:
     loss: str | None = None
     incomplete_pages: tuple[int, ...] = ()
     has_attachments: bool = False
+    has_xfa: bool = False
 
 
 def examine(
@@ -68,19 +69,26 @@ def _examine(
             raise pikepdf.PdfError("it has no pages")
         warnings: list[str] = pdf.get_warnings()
         incomplete = _inspect_pages(pdf, warnings, tick)
-        has_attachments = next(attached_files(pdf), None) is not None
+        form = pdf.Root.get("/AcroForm")
+        found = Examination(
+            is_encrypted=is_encrypted,
+            has_attachments=next(attached_files(pdf), None) is not None,
+            has_xfa=isinstance(form, pikepdf.Dictionary) and "/XFA" in form,
+        )
         is_damaged = any(map(_DAMAGE.search, warnings))
         if not is_damaged and _pdfium_page_count(original, sound_only=True) == page_count:
-            return Examination(is_encrypted=is_encrypted, has_attachments=has_attachments)
+            return found
         _save(pdf, copy, tick)
     if not is_damaged:
-        return Examination(True, is_encrypted, is_repaired=not is_encrypted, has_attachments=has_attachments)
+        return replace(found, is_copied=True, is_repaired=not is_encrypted)
     losses = []
     if any(_LOST_PAGE in warning for warning in warnings):
         losses.append(f"Pages are missing; {page_count} were salvaged.")
     if incomplete:
         losses.append(f"{len(incomplete)} of {page_count} pages lost content, from page {incomplete[0]} on.")
-    return Examination(True, is_encrypted, True, " ".join(losses) or None, incomplete, has_attachments)
+    return replace(
+        found, is_copied=True, is_repaired=True, loss=" ".join(losses) or None, incomplete_pages=incomplete
+    )
 
 
 def _unlock(path: Path, passwords: Sequence[str]) -> pikepdf.Pdf:

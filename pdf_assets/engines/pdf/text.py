@@ -1,6 +1,8 @@
 """The text that a page carries: its text layer, and what was typed into or onto it."""
 
 import ctypes
+import html
+import re
 from collections.abc import Iterator
 
 import pypdfium2_raw as raw
@@ -9,6 +11,7 @@ from pdf_assets.engines.pdf.pdfium import Handle, PdfPage, read_string
 
 OCR_MARKER_RGB = (0xD0, 0xCD, 0x0C)
 _TYPED_FIELDS = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+_NOT_COMMENTS = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_POPUP)
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 
 
@@ -33,6 +36,19 @@ def typed_text(page: PdfPage) -> list[str]:
         elif subtype == raw.FPDF_ANNOT_WIDGET and page.pdf.form and _is_visible(annotation):
             values.append(_field_value(page.pdf.form, annotation))
     return [value for value in values if value.strip()]
+
+
+def comments(page: PdfPage) -> Iterator[tuple[str, str]]:
+    """Yield the author and text of each sticky note, and of what was written on a highlight or a drawing."""
+    for annotation in annotations(page):
+        subtype = raw.FPDFAnnot_GetSubtype(annotation)
+        if subtype in _NOT_COMMENTS or (subtype == raw.FPDF_ANNOT_FREETEXT and _is_visible(annotation)):
+            continue
+        author, plain, rich = (
+            read_string(raw.FPDFAnnot_GetStringValue, annotation, key) for key in (b"T", b"Contents", b"RC")
+        )
+        if text := (plain or html.unescape(re.sub("<[^>]*>", "", rich.replace("</p>", "\n")))).strip():
+            yield author, text
 
 
 def link_targets(page: PdfPage) -> list[str]:

@@ -47,6 +47,7 @@ def write_searchable(
             remaining = iter(readings())
             while some := list(islice(remaining, _PAGES_AT_ONCE)):
                 _add_words(pdf, some, folder, tick)
+            _remove_signatures(pdf)
             layered = folder / "layered.pdf" if pdfa or optimize else output
             pdf.save(
                 layered,
@@ -85,7 +86,19 @@ def _run(
 
 def is_signed(path: Path) -> bool:
     with pikepdf.open(path) as pdf:
-        return any(field.field_type == "/Sig" and "/V" in field.obj for field in pdf.acroform.fields)
+        return bool(_signatures(pdf))
+
+
+def _signatures(pdf: pikepdf.Pdf) -> list[pikepdf.Object]:
+    return [field.obj for field in pdf.acroform.fields if field.field_type == "/Sig" and "/V" in field.obj]
+
+
+def _remove_signatures(pdf: pikepdf.Pdf) -> None:
+    """Leave only their looks, since a viewer would report the copy as tampered with."""
+    for field in _signatures(pdf):
+        for holder, key in ((field, "/V"), (pdf.Root, "/Perms"), (pdf.Root.AcroForm, "/SigFlags")):
+            if key in holder:
+                del holder[key]
 
 
 def _add_words(

@@ -40,6 +40,7 @@ class Candidate(NamedTuple):
     years_back: int = 0
     """How many new years lie between the start of a range and the `year` written at its end."""
     is_guess: bool = False
+    is_birth: bool = False
 
     @property
     def end(self) -> int:

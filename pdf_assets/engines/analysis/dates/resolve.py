@@ -1,7 +1,7 @@
 """Settle the day/month order and the century of candidates against the document's other dates."""
 
 import datetime
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import lru_cache
 
 from pdf_assets.engines.analysis.dates.model import Candidate, Date, Order, Precision, Punctuation
@@ -11,6 +11,9 @@ _Readings = dict[Order, tuple[int | None, int | None]]
 # A document looks back much further than it looks ahead.
 _LOOKS_BACK_YEARS = 50
 _LOOKS_AHEAD_YEARS = 10
+_NEAR_YEARS = 30  # From further away, a date is weak evidence against the setting.
+_LIFETIME_YEARS = 100
+_DATED_WEIGHT = 3  # Against a year that stands alone, which may be a passing mention.
 
 
 class Resolver:
@@ -27,16 +30,19 @@ class Resolver:
         self._plain_days: set[tuple[int, int | None, int | None]] = set()
         self._dated_years: Counter[int] = Counter()
         self._bare_years: Counter[int] = Counter()
+        self._birth_years: set[int] = set()
         self._full_years: dict[int, tuple[int, bool]] = {}
 
     def learn(self, candidate: Candidate) -> None:
         """Note what a candidate shows about the document. An impossible one shows nothing."""
-        _, _, year, month, day, punctuation, _, _ = candidate
+        _, _, year, month, day, punctuation, *_ = candidate
         # 2000 makes 29 February possible for every two-digit year that could be a leap year.
         readings = _readings(year if year >= 100 else year + 2000, month, day, punctuation)
         if not readings:
             return
-        if year >= 100:
+        if year >= 100 and candidate.is_birth:  # It says only that the document is later.
+            self._birth_years.add(year)
+        elif year >= 100:
             (self._bare_years if month is None else self._dated_years)[year] += 1
         if punctuation and len(readings) == 1:
             self._orders[punctuation][next(iter(readings))] += 1
@@ -45,7 +51,7 @@ class Resolver:
 
     def resolve(self, candidate: Candidate) -> Date | None:
         """Return the candidate's date, or None if the calendar has no such day."""
-        start, wording, year, month, day, punctuation, years_back, is_guess = candidate
+        start, wording, year, month, day, punctuation, years_back, is_guess, _ = candidate
         if year < 100:
             if year not in self._full_years:
                 self._full_years[year] = self._choose_century(year)
@@ -76,20 +82,35 @@ class Resolver:
     def _choose_century(self, short_year: int) -> tuple[int, bool]:
         """Return the full year for two digits, and whether it is a guess."""
         by_setting = self._century_start + (short_year - self._century_start) % 100
-        for known in (self._dated_years, self._bare_years):
-            votes: Counter[int] = Counter()
-            for year, count in known.items():
-                earliest = year - _LOOKS_BACK_YEARS
-                full_year = earliest + (short_year - earliest) % 100
-                if full_year <= year + _LOOKS_AHEAD_YEARS:
-                    votes[full_year] += count
-            if votes:
-                best = max(votes, key=lambda year: (votes[year], year == by_setting, year))
-                # A bare year may be a passing mention, too weak to overrule the setting unflagged.
-                return best, len(votes) > 1 or (known is self._bare_years and best != by_setting)
-        # No date is near, but a document whose dates all lie in the 1860s does not mean 1980 by "80".
-        latest = max(self._dated_years, default=by_setting) + _LOOKS_BACK_YEARS
-        return min(by_setting, latest - (latest - short_year) % 100), True
+        dated, bare = (
+            _support(known, short_year, by_setting) for known in (self._dated_years, self._bare_years)
+        )
+        if not (dated or bare):
+            # No date is near, but a document whose dates all lie in the 1860s does not mean 1980 by "80".
+            latest = max((*self._dated_years, *self._birth_years), default=by_setting) + _LIFETIME_YEARS
+            return min(by_setting, latest - (latest - short_year) % 100), True
+        best = max(
+            dated | bare, key=lambda y: (_DATED_WEIGHT * dated.get(y, 0) + bare.get(y, 0), y == by_setting, y)
+        )
+        if best == by_setting:
+            return best, (dated or bare).keys() != {best}
+        is_near = any(abs(year - best) <= _NEAR_YEARS for year in self._dated_years)
+        return best, not is_near or len(dated | bare) > 1
+
+
+def _support(known: Counter[int], short_year: int, by_setting: int) -> dict[int, float]:
+    """Weigh the full years that two digits could stand for by how near the known years are to them."""
+    support: dict[int, float] = defaultdict(float)
+    for year, count in known.items():
+        earliest = year - _LOOKS_BACK_YEARS
+        full_year = earliest + (short_year - earliest) % 100
+        # Few papers of the 1900s give a year of the 1800s in two digits, unless it was recent.
+        is_remote = (
+            full_year < 1900 <= year and year - full_year > _NEAR_YEARS / 2 and full_year != by_setting
+        )
+        if full_year <= year + _LOOKS_AHEAD_YEARS and not is_remote:
+            support[full_year] += count / (_LOOKS_AHEAD_YEARS + abs(year - full_year))
+    return support
 
 
 @lru_cache(maxsize=4096)

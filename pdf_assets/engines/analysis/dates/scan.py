@@ -29,6 +29,11 @@ _ANCHOR = re.compile(
 # As in 1040NR. Refusing these here spares every reader a look; no month is as short.
 _TOUCHING_CODE = re.compile(r"[A-Z]{2}\b")
 
+_BIRTH = re.compile(
+    r"(?i)\b(?:born|birth\w*|d\.? ?p?\.?o\.? ?b|b\.|née?|geb\.|geboren|nacid[oa]|nat[oa] il)(?![a-z])"
+)
+_BIRTH_WITHIN = 40
+
 
 def scan(text: str) -> Iterator[Candidate]:
     """Yield a page's candidates in text order, without overlaps."""
@@ -38,8 +43,9 @@ def scan(text: str) -> Iterator[Candidate]:
             continue
         found = _read(text, anchor, floor)
         if found and found[0].start >= floor and not is_in_address(text, found[0].start):
+            is_birth = _BIRTH.search(text, max(floor, found[0].start - _BIRTH_WITHIN), found[0].start)
             floor = found[-1].end
-            yield from found
+            yield from (candidate._replace(is_birth=True) for candidate in found) if is_birth else found
 
 
 def _read(text: str, anchor: re.Match[str], floor: int) -> list[Candidate]:

@@ -143,6 +143,8 @@ def _is_short_year(text: str, part: _Part, start: int, end: int) -> bool:
     is_among_months = month_named(following) or (between.isspace() and month_named(word))
     if could_be_day and (part.day is None or is_among_months or _ANOTHER_YEAR.match(text, end)):
         return False
+    if could_be_day and "/" in wording and "/" not in text[part.end : start]:
+        return False  # In "10th / September 30" the slash parts two dates.
     if not wording[-1].isspace():
         # In "November 22-24" the dash makes a range; in "Nov-22-24" it does not.
         return not (wording[-1] in DASHES and any(map(str.isspace, wording)))

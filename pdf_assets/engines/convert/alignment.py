@@ -1,0 +1,156 @@
+"""Deal a source's exact text out to the pages that were printed from it.
+
+The printed words only say where a page begins, and add what the layout makes: list numbers, running heads,
+footnotes, a chart's labels.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Levenshtein
+
+from pdf_assets.engines.analysis.words import UNSPACED, words
+from pdf_assets.store.records import Finding, Note
+
+_TOKEN = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
+_SYMBOL_FONT = re.compile("[\ue000-\uf8ff]")
+_MAX_LABEL_TOKENS = 3
+_ALIKE = 80
+
+
+@dataclass
+class SourceText:
+    """What a file says, in reading order. Whatever stands beside it comes with its offset in `body`."""
+
+    body: str = ""
+    asides: list[tuple[int, str]] = field(default_factory=list)  # Text that the layout puts elsewhere.
+    remarks: list[tuple[int, Note | Finding]] = field(default_factory=list)
+
+
+class Aligned(NamedTuple):
+    texts: list[str]
+    remarks: list[tuple[int, Note | Finding]]  # Each with the index of its page.
+
+
+class _Printed(NamedTuple):
+    page: int
+    line: int
+    token: re.Match[str]
+    key: str
+
+
+def align(source: SourceText, printed_pages: Sequence[str]) -> Aligned:
+    """Give each page its part of the source. Every character of the body is on exactly one."""
+    body, tokens = source.body, list(_TOKEN.finditer(source.body))
+    keys = [_key(token[0]) for token in tokens]
+    printed = [
+        _Printed(page, number, token, _key(token[0]))
+        for page, text in enumerate(printed_pages)
+        for number, line in enumerate(_SYMBOL_FONT.sub(" ", text).split("\n"))
+        for token in _TOKEN.finditer(line)
+    ]
+    pages, partners = _match(keys, printed)
+    firsts = (bisect_right(pages, page - 1) for page in range(1, len(printed_pages)))
+    starts = [
+        0,
+        *(_cut(body, tokens[first].start()) if first < len(tokens) else len(body) for first in firsts),
+    ]
+    unseen: list[list[str]] = [[] for _ in printed_pages]
+    for index in sorted(set(range(len(keys))) - set(partners.values())):
+        unseen[pages[index]].append(keys[index])
+
+    parts = [_PageParts() for _ in printed_pages]
+    for run, following in _additions(printed, partners, unseen):
+        page, text = run[0].page, run[0].token.string[run[0].token.start() : run[-1].token.end()]
+        offset = tokens[following].start() if following is not None else None
+        if offset is not None and body[offset - 1 : offset] in "\n\t" and len(run) <= _MAX_LABEL_TOKENS:
+            parts[page].labels.append((offset, text))
+        else:
+            parts[page].added.append(text)
+
+    def page_at(offset: int) -> int:
+        return bisect_right(starts, min(offset, max(0, len(body.rstrip()) - 1))) - 1
+
+    added = f" {' '.join(word for part in parts for text in part.added for word in words(text))} "
+    for offset, aside in dict.fromkeys(source.asides):
+        if words(aside) and f" {' '.join(words(aside))} " not in added:
+            parts[page_at(offset)].added.append(aside)
+    ends = [*starts[1:], len(body)]
+    texts = [part.text(body, start, end) for part, start, end in zip(parts, starts, ends, strict=True)]
+    return Aligned(texts, [(page_at(offset), remark) for offset, remark in source.remarks])
+
+
+@dataclass
+class _PageParts:
+    labels: list[tuple[int, str]] = field(default_factory=list)  # Each goes before an offset of the body.
+    added: list[str] = field(default_factory=list)  # After the body, so as not to break its sentences.
+
+    def text(self, body: str, start: int, end: int) -> str:
+        pieces: list[str] = []
+        for offset, label in self.labels:
+            pieces += body[start:offset], label, " "
+            start = offset
+        own = "".join((*pieces, body[start:end])).strip("\n ")
+        return "\n".join(filter(None, (own, *self.added)))
+
+
+def _key(token: str) -> str:
+    """Spell a token so that it is the same in the source and in print, where letters may be out of order."""
+    key = "".join(words(token)) or token
+    return "".join(sorted(key)) if _RIGHT_TO_LEFT.search(key) else key
+
+
+def _match(keys: list[str], printed: list[_Printed]) -> tuple[list[int], dict[int, int]]:
+    """Return each source token's page, and for each printed token that has one, its equal in the source."""
+    pages: list[int] = []
+    partners: dict[int, int] = {}
+    for step in Levenshtein.opcodes(keys, [item.key for item in printed], score_hint=64):
+        own, theirs = range(step.src_start, step.src_end), range(step.dest_start, step.dest_end)
+        if step.tag == "delete":
+            pages += [pages[-1] if pages else 0] * len(own)
+        elif step.tag != "insert":
+            pages += (printed[index].page for index in theirs)
+        if step.tag == "equal":
+            partners.update(zip(theirs, own, strict=True))
+    return pages, partners
+
+
+def _cut(body: str, offset: int) -> int:
+    """Move a cut back over the empty cells that begin a row."""
+    start = body.rfind("\n", 0, offset) + 1
+    return offset if body[start:offset].strip() else start
+
+
+def _additions(
+    printed: list[_Printed], partners: dict[int, int], unseen: list[list[str]]
+) -> Iterator[tuple[list[_Printed], int | None]]:
+    """Yield the runs of printed tokens that the source lacks.
+
+    One that begins a line comes with the source token that follows it there, if any. `unseen` has each
+    page's source tokens that were not met in print, of which a run may be a damaged form.
+    """
+    for page, on_page in groupby(range(len(printed)), lambda index: printed[index].page):
+        near = [key for keys in unseen[max(0, page - 1) : page + 2] for key in keys]
+        joined = "".join(near)
+        for _, on_line in groupby(on_page, lambda index: printed[index].line):
+            line = list(on_line)
+            for is_known, group in groupby(line, partners.__contains__):
+                indexes = list(group)
+                run = [printed[index] for index in indexes]
+                size = sum(len(item.key) for item in run)
+                is_mark = indexes[0] != line[0] and size < 3  # Such as a footnote's.
+                if is_known or is_mark:
+                    continue
+                if 2 * sum(len(item.key) for item in run if _is_part(item.key, joined)) < size:
+                    is_label = indexes[0] == line[0] and indexes[-1] != line[-1]
+                    yield run, partners[indexes[-1] + 1] if is_label else None
+
+
+def _is_part(key: str, joined: str) -> bool:
+    return key in joined or (len(key) > 3 and fuzz.partial_ratio(key, joined, score_cutoff=_ALIKE) > 0)

@@ -1,0 +1,144 @@
+"""dBase, SQLite and Access: each table's rows, under the names of its columns."""
+
+import csv
+import io
+import mimetypes
+import sqlite3
+import struct
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import Any
+
+import dbfread
+
+from pdf_assets.core.decoding import decode, detect
+from pdf_assets.engines.convert import programs
+from pdf_assets.engines.convert.base import Sample, Task, refuse_too_much_text
+from pdf_assets.engines.convert.tables import Table, set_tables
+from pdf_assets.store.identity import mime_type
+
+_DBASE, _SQLITE, _ACCESS = "application/dbf", "application/vnd.sqlite3", "application/x-msaccess"
+EXTENSIONS = {"dbf": _DBASE}
+_DBASE_VERSIONS = b"\x03\x04\x05\x30\x31\x32\x43\x83\x8b\xcb\xf5\xfb"
+_MEMO_FIELDS = "MGP"
+_DOCUMENTS = (
+    "application/pdf",
+    "application/rtf",
+    "application/vnd.openxml",
+    "image/jpeg",
+    "image/png",
+    "image/tiff",
+)
+
+
+def recognise(sample: Sample) -> str | None:
+    head = sample.head
+    if head.startswith(b"SQLite format 3\0"):
+        return _SQLITE
+    if head[4:19] in (b"Standard Jet DB", b"Standard ACE DB"):
+        return _ACCESS
+    if len(head) > 64 and head[0] in _DBASE_VERSIONS and head[2] <= 12 and head[43] in b"CNDLMFI":
+        rows, header_bytes, row_bytes = struct.unpack_from("<IHH", head, 4)
+        return _DBASE if 0 <= sample.path.stat().st_size - header_bytes - rows * row_bytes <= 2 else None
+    return None
+
+
+def convert(task: Task) -> None:
+    set_tables(task, {_DBASE: _dbase, _SQLITE: _sqlite, _ACCESS: _access}[task.mime_type](task))
+
+
+class _Fields(dbfread.FieldParser):  # type: ignore[misc]
+    def parse(self, field: Any, data: bytes) -> object:
+        """Give a field as it is written, but for dates and binary numbers."""
+        try:
+            if field.type in "DIYBOT@+" and data.strip():
+                return super().parse(field, data)
+        except (ValueError, struct.error):
+            pass
+        return b"" if field.type in f"{_MEMO_FIELDS}0" else data.strip(b"\0 ")
+
+
+def _dbase(task: Task) -> Iterator[Table]:
+    refuse_too_much_text(task.sample.path.stat().st_size)
+    options = {
+        "ignorecase": False,
+        "ignore_missing_memofile": True,
+        "parserclass": _Fields,
+        "recfactory": list,
+    }
+    table = dbfread.DBF(str(task.sample.path), char_decode_errors="replace", **options)
+    if memos := [field.name for field in table.fields if field.type in _MEMO_FIELDS]:
+        task.leave_unread(f"The text of {', '.join(memos)} is kept in another file, and is not read with it.")
+    live, deleted = ([[value for _, value in row] for row in rows] for rows in (table.records, table.deleted))
+    written = b" ".join(value for row in (*live, *deleted) for value in row if isinstance(value, bytes))
+    charset = table.encoding if table.header.language_driver else detect(written.replace(b"\0", b""))
+
+    def cell(value: object) -> str:
+        return decode(value, charset) if isinstance(value, bytes) else "" if value is None else str(value)
+
+    for title, rows in (("", live), ("Deleted rows", deleted)):
+        if rows or not title:
+            yield Table(title, [table.field_names, *([cell(value) for value in row] for row in rows)])
+
+
+def _sqlite(task: Task) -> Iterator[Table]:
+    address = f"{task.sample.path.resolve().as_uri()}?mode=ro&immutable=1"
+    with closing(sqlite3.connect(address, uri=True)) as database:
+        database.text_factory = lambda data: decode(data, "utf-8")
+        database.execute("PRAGMA trusted_schema = OFF")
+        query = "SELECT name FROM sqlite_master WHERE type = 'table' AND substr(name, 1, 7) != 'sqlite_'"
+        for (name,) in database.execute(query).fetchall():
+            yield Table(name, _sqlite_rows(task, database, name))
+
+
+def _sqlite_rows(task: Task, database: sqlite3.Connection, name: str) -> Iterator[list[str]]:
+    try:
+        rows = database.execute('SELECT * FROM "{}"'.format(name.replace('"', '""')))
+        yield from _with_files(task, name, [column[0] for column in rows.description], rows)
+    except sqlite3.DatabaseError as error:
+        task.leave_unread(f"Its table {name} cannot be read to the end: {error}.")
+
+
+def _with_files(
+    task: Task, table: str, columns: list[str], rows: Iterable[Iterable[object]]
+) -> Iterator[list[str]]:
+    """Yield the header and the rows. A cell that holds a document becomes a member."""
+    unread: Counter[str] = Counter()
+
+    def cell(value: object, number: int, column: str) -> str:
+        if not isinstance(value, bytes):
+            return "" if value is None else str(value)
+        if (kind := mime_type(value)).startswith(_DOCUMENTS):
+            name = f"{table}/{column}-{number}{mimetypes.guess_extension(kind) or ''}"
+            task.members.add_bytes(name, value)
+            return name
+        if (text := value.decode(errors="replace")).replace("\n", "").isprintable() and "\ufffd" not in text:
+            return text
+        unread[column] += 1
+        return f"[{len(value):,} bytes]"
+
+    yield columns
+    for number, row in enumerate(rows, start=1):
+        yield [cell(value, number, column) for value, column in zip(row, columns, strict=False)]
+    for column, count in unread.items():
+        task.leave_unread(f"In its table {table}, {count:,} binary values of {column} are not read.")
+
+
+def _access(task: Task) -> Iterator[Table]:
+    csv.field_size_limit(sys.maxsize)
+
+    def run(program: str, *arguments: str) -> str:
+        return programs.output_of(task, [programs.find([program], "mdbtools"), *arguments]).decode(
+            errors="replace"
+        )
+
+    path, moments = str(task.sample.path), ("-D", "%Y-%m-%d", "-T", "%Y-%m-%d %H:%M:%S")
+    for name in filter(None, run("mdb-tables", "-1", path).splitlines()):
+        rows = csv.reader(
+            io.StringIO(run("mdb-export", *moments, "-b", "strip", "--", path, name), newline="")
+        )
+        yield Table(name, rows)
+        if "OLE" in run("mdb-schema", "--no-relations", f"--table={name}", path).replace(",", " ").split():
+            task.leave_unread(f"The OLE objects in its table {name} are not read.")

@@ -1,0 +1,146 @@
+"""Read flat OpenDocument, the one XML into which LibreOffice turns every office format."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from lxml import etree
+
+from pdf_assets.engines.convert.alignment import SourceText
+from pdf_assets.engines.convert.text_builder import TextBuilder
+from pdf_assets.store.records import Finding, Note
+
+Element = Any
+ReadObject = Callable[[Element], Finding | None]  # Takes an embedded object, and says what stays unread.
+
+_SPACES = {
+    name: f"urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"
+    for name in ("office", "text", "table", "style", "drawing", "presentation")
+}
+OFFICE, TEXT, TABLE, STYLE, DRAW, SLIDES = (f"{{{address}}}" for address in _SPACES.values())
+_LINES = {f"{TEXT}p", f"{TEXT}h", f"{TEXT}line-break", f"{TABLE}table-row"}
+_CELLS = {f"{TABLE}table-cell", f"{TABLE}covered-table-cell"}
+_PAGE_FIELDS = {f"{TEXT}page-number", f"{TEXT}page-count"}
+_UNSHOWN = re.compile(
+    r"(?:.*-source|.*-decls|binary-data|forms|tracked-changes|note-citation|number|desc|title|par|script)"
+)
+_CHANGE_MARKS = tuple(f"{TEXT}{name}" for name in ("change", "change-start", "change-end"))
+_CLOCK_FIELDS = "//text:date[not(@text:fixed = 'true')] | //text:time[not(@text:fixed = 'true')]"
+_RAISED = "//style:style[style:text-properties[starts-with(@style:text-position, 'super') or "
+_RAISED += "number(substring-before(@style:text-position, '%')) > 0]]/@style:name"
+
+
+def parse(path: object) -> Element:
+    return etree.parse(path, etree.XMLParser(huge_tree=True, resolve_entities=False)).getroot()
+
+
+def drop_clock_fields(root: Element) -> bool:
+    """Remove the fields that show the day of the conversion, and say whether there were any."""
+    for field in (fields := root.xpath(_CLOCK_FIELDS, namespaces=_SPACES)):
+        field.text, field.tag = None, f"{TEXT}span"
+    return bool(fields)
+
+
+def accept_changes(root: Element) -> bool:
+    """Accept the tracked changes, and say whether there were any."""
+    has_changes = root.find(f".//{TEXT}changed-region") is not None
+    etree.strip_elements(root, f"{TEXT}tracked-changes", *_CHANGE_MARKS, with_tail=False)
+    return has_changes
+
+
+def read_document(root: Element, read_object: ReadObject) -> list[SourceText]:
+    """Read a text document as one source, and slides or drawings as one for each page."""
+    body = root.find(f"{OFFICE}body")[0]
+    deletions = {region.get(f"{TEXT}id"): region for region in body.iter(f"{TEXT}changed-region")}
+    raised = set(root.xpath(_RAISED, namespaces=_SPACES))
+    if pages := body.findall(f"{DRAW}page"):
+        return [_Reader(read_object, raised).read(page) for page in pages]
+    reader = _Reader(read_object, raised, deletions)
+    for master in root.iterfind(f"{OFFICE}master-styles/*"):
+        reader.set_aside(master)
+    source = reader.read(body)
+    source.remarks += ((len(source.body), note) for region in deletions.values() for note in _deleted(region))
+    return [source]
+
+
+def text_of(element: Element) -> str:
+    """Give the text of the paragraphs inside the element, without comments and objects."""
+    return _Reader(lambda _: None, set()).read(element).body
+
+
+def comment(annotation: Element) -> Note:
+    text = "\n".join(text_of(part) for part in annotation if part.tag.startswith(TEXT))
+    return Note(kind="comment", text=text.strip(), author=annotation.findtext("{*}creator") or None)
+
+
+def _deleted(region: Element) -> Iterator[Note]:
+    for deletion in region.iterfind(f"{TEXT}deletion"):
+        author = deletion.findtext(f"{OFFICE}change-info/{{*}}creator") or None
+        parts = (text_of(part) for part in deletion if part.tag != f"{OFFICE}change-info")
+        yield Note(kind="deleted_text", text="\n".join(parts).strip(), author=author)
+        yield from map(comment, deletion.iter("{*}annotation"))
+
+
+class _Reader:
+    """Walks a part of a document. `deletions` is given for running text, whose frames float beside it."""
+
+    def __init__(
+        self, read_object: ReadObject, raised: set[str], deletions: dict[str, Element] | None = None
+    ) -> None:
+        self._read_object, self._raised, self._deletions = read_object, raised, deletions
+        self._builder, self._source = TextBuilder(), SourceText()
+
+    def read(self, element: Element) -> SourceText:
+        self._walk(element, is_in_paragraph=False)
+        self._source.body = str(self._builder)
+        return self._source
+
+    def set_aside(self, element: Element) -> None:
+        inner = _Reader(self._read_object, self._raised).read(element)
+        self._source.asides += ((self._builder.size, line) for line in inner.body.split("\n"))
+        self._remark(*(remark for _, remark in inner.remarks))
+
+    def _remark(self, *remarks: Note | Finding | None) -> None:
+        self._source.remarks += ((self._builder.size, remark) for remark in remarks if remark)
+
+    def _walk(self, element: Element, is_in_paragraph: bool) -> None:
+        tag, builder = element.tag, self._builder
+        is_in_paragraph = tag in _LINES or (is_in_paragraph and tag.startswith(TEXT))
+        if tag in _LINES:
+            builder.end_line()
+        elif tag in _CELLS:
+            builder.open_cell()
+        elif tag in (f"{TEXT}s", f"{TEXT}tab", f"{TEXT}ruby-text"):
+            builder.space()
+        elif tag == f"{TEXT}span" and element.get(f"{TEXT}style-name") in self._raised:
+            builder.raise_mark()
+        is_in_paragraph &= tag != f"{TABLE}table-row"
+        builder.add(element.text if is_in_paragraph else None)
+        for child in element.iterchildren(etree.Element):
+            if not self._take_apart(child):
+                self._walk(child, is_in_paragraph)
+            builder.add(child.tail if is_in_paragraph else None)
+        if tag in _LINES:
+            builder.end_line()
+        elif tag in _CELLS:
+            builder.close_cell()
+
+    def _take_apart(self, element: Element) -> bool:
+        """Deal with an element that is no part of the running text, and say whether it was one."""
+        tag, name = element.tag, element.tag.rpartition("}")[2]
+        if name == "annotation":
+            self._remark(comment(element))
+        elif tag == f"{SLIDES}notes":
+            self._remark(Note(kind="speaker_note", text=text_of(element)))
+        elif tag in (f"{DRAW}object", f"{DRAW}object-ole", f"{DRAW}plugin"):
+            self._remark(self._read_object(element))
+        elif tag in _CHANGE_MARKS and self._deletions:
+            if (region := self._deletions.pop(element.get(f"{TEXT}change-id"), None)) is not None:
+                self._remark(*_deleted(region))
+        elif self._deletions is not None and (tag == f"{TEXT}note" or tag.startswith(DRAW)):
+            self.set_aside(element)
+        elif tag in _PAGE_FIELDS and self._deletions is None:
+            self._builder.end_line()
+        else:
+            return bool(_UNSHOWN.fullmatch(name)) and tag != f"{TEXT}title"
+        return True

@@ -1,0 +1,77 @@
+"""Decode a message's headers, however its mailer wrote them."""
+
+import re
+from contextlib import suppress
+from datetime import UTC
+from email.errors import HeaderParseError
+from email.header import decode_header
+from email.message import Message as Part
+from email.utils import getaddresses, parsedate_to_datetime
+
+from pdf_assets.core.decoding import decode
+from pdf_assets.store.message import Address, Message
+
+PEOPLE = ("from", "sender", "to", "cc", "bcc")
+_ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bBqQ]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bBqQ]\?[^?]*\?=)*")
+_RAW_BYTES = re.compile("[\udc80-\udcff]")
+
+
+def read_headers(mail: Part) -> tuple[Message, dict[str, str]]:
+    """Return the message without its body, and each header's text by its name in lower case."""
+    charset = next(filter(None, mail.get_charsets()), None)
+    raw: dict[str, list[str]] = {}
+    for name, value in mail.raw_items():
+        raw.setdefault(name.lower(), []).append(_without_raw_bytes(str(value), charset))
+    said = {name: ", ".join(map(decoded, values)) for name, values in raw.items()}
+    message = Message(
+        people={name: _addresses(raw[name]) for name in PEOPLE if name in raw},
+        subject=said.get("subject", ""),
+        message_id=next(iter(_ids(said.get("message-id", ""))), None),
+        references=_ids(said.get("references", "")) or _ids(said.get("in-reply-to", ""))[:1],
+    )
+    with suppress(ValueError, OverflowError):
+        date = parsedate_to_datetime(said.get("date", ""))
+        message.date = date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
+    return message, said
+
+
+def decoded(value: str) -> str:
+    return " ".join(_ENCODED_WORDS.sub(_decode_words, _without_raw_bytes(value, None)).split())
+
+
+def _decode_words(words: re.Match[str]) -> str:
+    with suppress(HeaderParseError):
+        parts = decode_header(" ".join(words[0].split()))  # It joins a character that two words share.
+        return "".join(decode(data, (charset or "").partition("*")[0]) for data, charset in parts)
+    return words[0]
+
+
+def _without_raw_bytes(value: str, charset: str | None) -> str:
+    """Decode bytes that stand in a header as they are: UTF-8, or else what the body is in."""
+    if not _RAW_BYTES.search(value):
+        return value
+    data = value.encode(errors="surrogateescape")
+    with suppress(UnicodeError):
+        return data.decode()
+    return decode(data, charset)
+
+
+def _addresses(values: list[str]) -> list[Address]:
+    found = [
+        Address(decoded(name), decoded(address)) for name, address in getaddresses(values) if name or address
+    ]
+    if found and all("@" in address.email for address in found):
+        return found
+    # Outlook parts people by semicolons, and leaves the comma of "Doe, John" unquoted.
+    pieces = [piece.strip() for value in values for piece in decoded(value).split(";")]
+    return [address for piece in pieces if piece for address in _loose_addresses(piece)]
+
+
+def _loose_addresses(text: str) -> list[Address]:
+    found = re.findall(r"([^<>@]*?)[\s<\[]*(?:mailto:)?([^\s<>\[\],:\"]+@[^\s<>\[\],\"]+)[>\]]*", text)
+    people = [Address(name.strip(' ,"'), address.strip("'")) for name, address in found]
+    return people or ([] if text.endswith(":") else [Address(text.removesuffix("<>").strip(' "'), "")])
+
+
+def _ids(value: str) -> list[str]:
+    return re.findall(r"<([^<>\s]+)>", value) or [word for word in value.split() if "@" in word]

@@ -1,0 +1,50 @@
+"""Set rows of cells as pages. In the text a row is a line, with a tab between cells, empty ones included."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from pdf_assets.engines.convert.base import Task, refuse_too_much_text
+from pdf_assets.engines.convert.pagination import Line, display_width
+from pdf_assets.engines.convert.typeset import MIN_COLUMNS, set_lines
+from pdf_assets.store.records import Note
+
+_MAX_COLUMNS = 200
+_PADDED_UP_TO = 40
+_GAP = "  "
+
+
+class Table(NamedTuple):
+    title: str
+    rows: Iterable[Sequence[str]]
+    notes: Mapping[int, Sequence[Note]] = {}  # By the index of their row.
+
+
+def set_tables(task: Task, tables: Iterable[Table]) -> None:
+    """Typeset tables as the task's PDF. The page is as wide as they need, up to a point."""
+    lines: list[Line] = []
+    size = 0
+    for table in tables:
+        rows = []
+        for row in table.rows:
+            rows.append(cells := [" ".join(cell.split()) for cell in row])
+            refuse_too_much_text(size := size + len(cells) + sum(map(len, cells)))
+            task.tick()
+        lines += [Line(table.title), Line("")] if table.title else []
+        lines += [*_lines(rows, table.notes), Line("")]
+    widest = max((display_width(line.drawn or "") for line in lines), default=0)
+    set_lines(task, lines, min(max(MIN_COLUMNS, widest), _MAX_COLUMNS))
+
+
+def _lines(rows: list[list[str]], notes: Mapping[int, Sequence[Note]]) -> Iterator[Line]:
+    """Lay the rows out in columns if they fit, and else with bars between their cells."""
+    columns = zip_longest(*rows, fillvalue="")
+    widths = [min(max(map(display_width, column)), _PADDED_UP_TO) for column in columns]
+    is_aligned = sum(width + len(_GAP) for width in widths if width) <= _MAX_COLUMNS
+    for index, row in enumerate(rows):
+        if is_aligned:
+            cells = zip(row, widths, strict=False)
+            drawn = _GAP.join(cell + " " * (width - display_width(cell)) for cell, width in cells if width)
+        else:
+            drawn = " | ".join(row)
+        yield Line("\t".join(row), drawn.rstrip(), tuple(notes.get(index, ())))

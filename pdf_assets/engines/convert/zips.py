@@ -1,0 +1,107 @@
+"""ZIP archives, with AES, Deflate64 and names in any encoding."""
+
+import copy
+import io
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import IO, Any
+
+import inflate64
+import pyzipper
+
+from pdf_assets.core.decoding import detect
+from pdf_assets.engines.convert.base import Task
+
+_IS_ENCRYPTED, _HAS_UTF8_NAME = 0x1, 0x800
+_DEFLATE64, _UNICODE_PATH, _MADE_ON_UNIX = 9, 0x7075, 3
+# Windows writes names in DOS's code page, which a detector takes for the likeliest of its own.
+_DOS_CODE_PAGES = {
+    "cp1252": "cp850",
+    "cp1250": "cp850",
+    "iso8859-2": "cp850",
+    "cp1254": "cp850",
+    "cp1257": "cp850",
+}
+
+
+def open_zip(task: Task) -> None:
+    with zipfile.ZipFile(task.sample.path) as plain:
+        is_encrypted = any(member.flag_bits & _IS_ENCRYPTED for member in plain.infolist())
+    # Only pyzipper reads AES.
+    with (pyzipper.AESZipFile if is_encrypted else zipfile.ZipFile)(task.sample.path) as archive:
+        members = [member for member in archive.infolist() if not member.is_dir()]
+        task.members.expect(len(members), sum(member.file_size for member in members))
+        for member, name in zip(members, _names(members), strict=True):
+            task.members.add(name, partial(_content, task, archive, member))
+
+
+def _names(members: list[zipfile.ZipInfo]) -> Iterator[str]:
+    """Yield each member's name. Those without a stated encoding share one, so it is told from them all."""
+    known = list(map(_stated_name, members))
+    raw = [
+        b"" if name else member.orig_filename.encode("cp437")
+        for member, name in zip(members, known, strict=True)
+    ]
+    charset = detect(joined := b"\n".join(raw).replace(b"\0", b"") + b"\n")
+    # In Windows' own code pages these bytes are punctuation, and in DOS's they are letters.
+    if members and members[0].create_system != _MADE_ON_UNIX and any(0x80 <= byte <= 0xA5 for byte in joined):
+        charset = _DOS_CODE_PAGES.get(charset, charset)
+    return (name or data.decode(charset, "replace") for name, data in zip(known, raw, strict=True))
+
+
+def _stated_name(member: zipfile.ZipInfo) -> str | None:
+    if member.flag_bits & _HAS_UTF8_NAME:
+        return member.filename
+    extra = member.extra
+    while len(extra) >= 4:
+        kind, size = struct.unpack_from("<HH", extra)
+        if kind == _UNICODE_PATH and size > 5:
+            return extra[9 : 4 + size].decode(errors="replace")
+        extra = extra[4 + size :]
+    with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.
+        return member.orig_filename.encode("cp437").decode()
+    return None
+
+
+def _content(task: Task, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    if member.compress_type != _DEFLATE64:
+        return _unlocked(task, archive, member)
+    packed = copy.copy(member)
+    packed.compress_type, packed.file_size = zipfile.ZIP_STORED, member.compress_size
+    if not member.flag_bits & _IS_ENCRYPTED:
+        del packed.CRC  # It is of the unpacked bytes.
+    return io.BufferedReader(_Inflating(_unlocked(task, archive, packed), member))
+
+
+def _unlocked(task: Task, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    if not member.flag_bits & _IS_ENCRYPTED:
+        return archive.open(member)
+    for password in task.passwords:
+        with suppress(RuntimeError):
+            return archive.open(member, pwd=password.encode())
+    raise task.locked()
+
+
+class _Inflating(io.RawIOBase):
+    """Unpacks Deflate64, which Windows uses for large files and `zipfile` does not know."""
+
+    def __init__(self, packed: IO[bytes], member: zipfile.ZipInfo) -> None:
+        self._packed, self._wanted_checksum = packed, member.CRC
+        self._inflater, self._ready, self._checksum = inflate64.Inflater(), io.BytesIO(), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (size := self._ready.readinto(buffer)):
+            if not (block := self._packed.read(4096)):  # A byte can stand for 25,000.
+                if self._checksum != self._wanted_checksum:
+                    raise zipfile.BadZipFile("its checksum is wrong")
+                break
+            self._ready = io.BytesIO(data := self._inflater.inflate(block))
+            self._checksum = zlib.crc32(data, self._checksum)
+        return size
