@@ -4,7 +4,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import catalog, cluster, digital, long_documents, office, scale, scans, sensor, soak, uploads
+from benchmarks import (
+    catalog,
+    cluster,
+    digital,
+    large_text,
+    long_documents,
+    office,
+    scale,
+    scans,
+    sensor,
+    soak,
+    uploads,
+)
 
 BENCHMARKS = {
     "ingest": digital.ingest,
@@ -18,6 +30,9 @@ BENCHMARKS = {
     "sensor": sensor.tick_over_a_large_bucket,
     "publish": catalog.publish_to_a_large_catalogue,
     "office": office.against_soffice,
+    "long-line": large_text.long_line,
+    "log": large_text.log,
+    "workbook": large_text.workbook,
     "uploads": uploads.spool,
     "cluster": cluster.two_workers,
     "soak": soak.kills,

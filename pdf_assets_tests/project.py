@@ -12,7 +12,7 @@ from pathlib import Path
 import dagster as dg
 import psutil
 
-from pdf_assets import Settings, StreamReader, document_partitions
+from pdf_assets import Settings, StreamReader, document_partitions, open_archive
 from pdf_assets.catalog.connection import connect
 from pdf_assets.catalog.schema import public_tables, qualified
 from pdf_assets.intake.archive import Intake
@@ -187,6 +187,20 @@ class Project:
         query = "SELECT name, string_agg(text, ' ' ORDER BY page) FROM documents "
         query += "JOIN pages USING (content_hash) GROUP BY 1"
         return {name: " ".join(text.split()) for name, text in self.sql(query)}
+
+    def text(self, name):
+        """A document's text as it is, with a form feed between pages."""
+        query = "SELECT text FROM pages JOIN documents USING (content_hash) WHERE name = ? ORDER BY page"
+        return "\f".join(text for (text,) in self.sql(query, name))
+
+    def findings(self):
+        return self.sql(
+            "SELECT name, page, kind, detail FROM findings JOIN documents USING (content_hash) ORDER BY ALL"
+        )
+
+    def found(self, query):
+        """The name and page of each hit."""
+        return sorted((hit.name, hit.page) for hit in open_archive(self.home).search(query))
 
     def texts(self, content_hash):
         rows = self.sql("SELECT text FROM pages WHERE content_hash = ? ORDER BY page", content_hash)

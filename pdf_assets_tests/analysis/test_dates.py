@@ -51,6 +51,12 @@ def test_each_occurrence_keeps_its_wording_and_precision() -> None:
         ("11/22/63; 1 May 1862; 1 May 1964", "1963-11-22", True),
         ("11/22/80; 1 May 1862", "1880-11-22", True),
         ("11/22/48; released 18 March 2025", "1948-11-22", True),
+        ("Card of 26 APR 63. Born 17 April 1911.", "1963-04-26", True),
+        ("Card of 26 APR 63. Married 17 April 1911.", "1963-04-26", True),
+        ("Card of 26 APR 63. DOB: 17 April 1885.", "1963-04-26", True),
+        ("01/14/98, in 1995 and in 2022, of a deed of 3 May 1903", "1998-01-14", True),
+        ("01/14/98; 1 May 1995; 1 May 2022; born 3 May 1921", "1998-01-14", False),
+        ("11/22/20; 1 May 1963", "1920-11-22", True),
         ("2003-11", "2003-11", True),
     ],
 )

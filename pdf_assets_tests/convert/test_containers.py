@@ -13,6 +13,7 @@ import pyzipper
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
+from pdf_assets.store.members import MEMBERS_RECORD, MemberList, link, members_of, tags_of, unlink
 from pdf_assets_tests.convert.files import mail, zip_of
 from pdf_assets_tests.pdfs import add_text, locked_pdf, text_pdf, to_bytes
 from pdf_assets_tests.servers import program
@@ -27,8 +28,8 @@ def tar_of(members):
         for name, data in members.items():
             (info := tarfile.TarInfo(name)).size = len(data)
             archive.addfile(info, io.BytesIO(data))
-        (link := tarfile.TarInfo("link")).type, link.linkname = tarfile.SYMTYPE, "../../elsewhere"
-        archive.addfile(link)
+        (symlink := tarfile.TarInfo("link")).type, symlink.linkname = tarfile.SYMTYPE, "../../elsewhere"
+        archive.addfile(symlink)
     return file.getvalue()
 
 
@@ -225,3 +226,23 @@ def test_the_pdfs_of_a_warc_keep_their_urls(project):
     assert project.sql("SELECT url FROM sources WHERE url IS NOT NULL") == [
         ("https://example.org/a%20b.pdf?x=1",)
     ]
+
+
+def test_a_new_release_keeps_what_a_password_opened_and_renames_garbled_members(project):
+    project.add("a.7z", seven_zip({"seven.txt": b"In the 7z"}, password="sesame"))
+    with pyzipper.AESZipFile(project.inbox / "a.zip", "w", encryption=pyzipper.WZ_AES) as archive:
+        archive.setpassword(b"sesame")
+        archive.writestr("zipped.txt", b"In the ZIP")
+    key = project.add("plain.zip", zip_of({"right.txt": b"Renamed"}))
+    project.process(passwords=["sesame"])
+    [member] = members_of(container := project.store.document(key))
+    unlink(project.store, [member])
+    source = member.source.model_copy(
+        update={"name": "wrong.txt", "path": "wrong.txt", "uri": f"member:{key}/wrong.txt"}
+    )
+    link(project.store, garbled := member.model_copy(update={"source": source}), tags_of(container))
+    container.save(MEMBERS_RECORD, MemberList(members=[garbled]))
+    project.process(selected=["raw_pdf"], force=True)
+    assert set(project.statuses().values()) == {"ok"}
+    assert project.sql(FAMILY) == [("a.7z", "seven.txt"), ("a.zip", "zipped.txt"), ("plain.zip", "right.txt")]
+    assert [finding[:3] for finding in project.findings()] == [("a.7z", None, "not_reread")]

@@ -74,9 +74,8 @@ def test_no_cell_is_cut(project):
     project.process(selected=["text"])
     texts = project.words()
     assert [cell for row in cells for cell in row for text in texts.values() if cell not in text] == []
-    assert [
-        s for s in ("123456789.25", "246913578.5", "A remark", "Out of sight") if s not in texts["wide.xlsx"]
-    ] == []
+    assert [s for s in ("123456789.25", "246913578.5", "Out of sight") if s not in texts["wide.xlsx"]] == []
+    assert project.sql("SELECT page, kind, text FROM notes") == [(1, "comment", "A remark")]
 
 
 def test_nothing_is_fetched_or_included(project):

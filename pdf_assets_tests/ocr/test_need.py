@@ -3,7 +3,7 @@
 import pikepdf
 import pytest
 from pikepdf import Dictionary, Name
-from PIL import Image, ImageChops
+from PIL import Image, ImageChops, ImageDraw, ImageFont
 
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.ocr.scans import LETTER, STAMP, letter, read, unmapped
@@ -118,3 +118,42 @@ def test_outlines(project, corpus):
     with pikepdf.open(corpus / "awkward" / "vector-outline-text.pdf") as source:
         [(text, _, reason)] = read(project, lambda pdf: pdf.pages.extend(source.pages))
     assert (reason, "Sample Vector PDF for Testing" in text) == ("outlines", True)
+
+
+def test_a_tiled_watermark_or_a_few_words_of_garbage_hide_nothing(project):
+    tile = "Licensed to the county library for private study only. Do not pass on."
+    tiles = b"0.6 g " + pdfs.lines("\n".join([tile] * 19), 10, 385)
+    scrambled = pdfs.lines("The ferry left the quay", size=24)
+
+    def shifted(pdf):
+        page = pdfs.add_page(pdf, scrambled)
+        page.Resources.Font.F.ToUnicode = pdf.make_stream(
+            b"begincmap 1 beginbfrange <41> <7A> <0024> endbfrange endcmap"
+        )
+
+    old_layer = b"3 Tr " + pdfs.lines("ill\nit\nan", y=50)
+    rows = read(
+        project,
+        lambda pdf: pdfs.add_image(pdf, letter(), over=tiles),
+        shifted,
+        lambda pdf: pdfs.add_image(pdf, letter(), over=old_layer),
+        lambda pdf: pdfs.add_text(pdf, "XYZ PLC\nFY 2019 Q4 budget"),
+    )
+    assert [(LETTER in text, reason) for text, _, reason in rows] == [
+        (True, "stamp_only"),
+        (False, "garbage"),
+        (True, "stamp_only"),
+        (False, None),
+    ]
+    assert rows[1][0] == "The ferry left the quay"
+
+
+@pytest.mark.parametrize("colour", [(240, 90, 120), (90, 140, 235)])
+def test_the_words_under_a_coloured_watermark_are_read(project, colour):
+    mark = Image.new("RGB", letter().size, "white")
+    ImageDraw.Draw(mark).text((200, 230), "SPECIMEN", colour, ImageFont.truetype("DejaVuSans-Bold.ttf", 170))
+    ImageChops.multiply(letter().convert("RGB"), mark.rotate(9, fillcolor="white")).save(
+        project.inbox / "a.jpg", quality=85
+    )
+    project.process()
+    assert project.text("a.jpg") == f"{LETTER}\nSPECIMEN"

@@ -118,10 +118,12 @@ def test_status_and_the_check_count_doubtful_pages(project):
     project.cli("ingest", "--no-ocr", "in")
     rows = map(json.loads, project.cli("status", "--format", "json").stdout.splitlines())
     assert {"kind": "documents to check", "status": "unread", "count": 1} in rows
+    assert [finding[:3] for finding in project.findings()] == [("scan.pdf", 1, "unread_page")]
     strict = {"PDF_ASSETS_OCR_MIN_CONFIDENCE": "100"}
     project.cli("ingest", env=strict)
     assert "pages to check      1 low confidence" in project.cli("status", env=strict).stdout
     assert "to check" not in project.cli("status").stdout
+    assert [finding[:3] for finding in project.findings()] == [("scan.pdf", 1, "low_confidence")]
     with project.instance() as instance:
         check = dg.AssetCheckKey(dg.AssetKey("ocr"), "pages_are_read")
         evaluation = instance.get_latest_asset_check_evaluation_record(check).evaluation

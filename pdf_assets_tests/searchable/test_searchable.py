@@ -91,8 +91,10 @@ def test_a_signed_scan_keeps_its_bytes_and_gives_its_text(project):
         pdfs.add_field(pdf, pdfs.add_image(pdf, letter()), "signature", signature, 0, FT=Name.Sig)
 
     assert read(project, signed)[0][0] == LETTER
-    [(stage, error)] = project.sql("SELECT stage, error FROM stage_results WHERE status != 'ok'")
-    assert (stage, "signed" in error) == ("searchable_pdf", True)
+    assert project.sql("SELECT DISTINCT status FROM stage_results") == [("ok",)]
+    assert [kind for _, _, kind, _ in project.findings()] == ["unsigned_copy"]
+    assert words_in(copy_of(project)) == [LETTER.split()]
+    assert b"ByteRange" not in copy_of(project).read_bytes()
     assert next(project.home.rglob("original.pdf")).read_bytes() == (project.inbox / "a.pdf").read_bytes()
 
 

@@ -20,7 +20,8 @@ from pdf_assets.store.records import Finding, Note
 _TOKEN = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 _SYMBOL_FONT = re.compile("[\ue000-\uf8ff]")
-_MAX_LABEL_TOKENS = 3
+_TIGHT_LABEL = re.compile(r"(?m)^(\(?(?:[\d.]{1,8}|[a-z]|[ivx]{2,4})[.)])(?=[^\W\d_]{2})")
+_MAX_LABEL_TOKENS, _MARK_SIZE = 3, 2
 _ALIKE = 80
 
 
@@ -52,7 +53,7 @@ def align(source: SourceText, printed_pages: Sequence[str]) -> Aligned:
     printed = [
         _Printed(page, number, token, _key(token[0]))
         for page, text in enumerate(printed_pages)
-        for number, line in enumerate(_SYMBOL_FONT.sub(" ", text).split("\n"))
+        for number, line in enumerate(_TIGHT_LABEL.sub(r"\1 ", _SYMBOL_FONT.sub(" ", text)).split("\n"))
         for token in _TOKEN.finditer(line)
     ]
     pages, partners = _match(keys, printed)
@@ -66,13 +67,10 @@ def align(source: SourceText, printed_pages: Sequence[str]) -> Aligned:
         unseen[pages[index]].append(keys[index])
 
     parts = [_PageParts() for _ in printed_pages]
-    for run, following in _additions(printed, partners, unseen):
+    offsets = {index: tokens[partner].start() for index, partner in partners.items()}
+    for run, offset in _additions(body, printed, offsets, unseen):
         page, text = run[0].page, run[0].token.string[run[0].token.start() : run[-1].token.end()]
-        offset = tokens[following].start() if following is not None else None
-        if offset is not None and body[offset - 1 : offset] in "\n\t" and len(run) <= _MAX_LABEL_TOKENS:
-            parts[page].labels.append((offset, text))
-        else:
-            parts[page].added.append(text)
+        parts[page].added.append(text) if offset is None else parts[page].labels.append((offset, text))
 
     def page_at(offset: int) -> int:
         return bisect_right(starts, min(offset, max(0, len(body.rstrip()) - 1))) - 1
@@ -128,28 +126,32 @@ def _cut(body: str, offset: int) -> int:
 
 
 def _additions(
-    printed: list[_Printed], partners: dict[int, int], unseen: list[list[str]]
+    body: str, printed: list[_Printed], offsets: dict[int, int], unseen: list[list[str]]
 ) -> Iterator[tuple[list[_Printed], int | None]]:
-    """Yield the runs of printed tokens that the source lacks.
+    """Yield the runs of printed tokens that the source lacks. A list's label comes with its item's offset.
 
-    One that begins a line comes with the source token that follows it there, if any. `unseen` has each
-    page's source tokens that were not met in print, of which a run may be a damaged form.
+    `offsets` says where in the body the other printed tokens are. `unseen` has each page's source tokens
+    that were not met in print, of which a run may be a damaged form.
     """
     for page, on_page in groupby(range(len(printed)), lambda index: printed[index].page):
-        near = [key for keys in unseen[max(0, page - 1) : page + 2] for key in keys]
-        joined = "".join(near)
+        joined = "".join(key for keys in unseen[max(0, page - 1) : page + 2] for key in keys)
         for _, on_line in groupby(on_page, lambda index: printed[index].line):
             line = list(on_line)
-            for is_known, group in groupby(line, partners.__contains__):
-                indexes = list(group)
+            for indexes in (
+                list(group) for is_known, group in groupby(line, offsets.__contains__) if not is_known
+            ):
                 run = [printed[index] for index in indexes]
-                size = sum(len(item.key) for item in run)
-                is_mark = indexes[0] != line[0] and size < 3  # Such as a footnote's.
-                if is_known or is_mark:
-                    continue
-                if 2 * sum(len(item.key) for item in run if _is_part(item.key, joined)) < size:
-                    is_label = indexes[0] == line[0] and indexes[-1] != line[-1]
-                    yield run, partners[indexes[-1] + 1] if is_label else None
+                size, is_first = sum(len(item.key) for item in run), indexes[0] == line[0]
+                is_damage = 2 * sum(len(item.key) for item in run if _is_part(item.key, joined)) >= size
+                offset = offsets[indexes[-1] + 1] if is_first and indexes[-1] != line[-1] else None
+                if (
+                    offset is not None
+                    and body[offset - 1 : offset] in "\n\t"
+                    and len(run) <= _MAX_LABEL_TOKENS
+                ):
+                    yield from [(run, offset)] if size <= _MARK_SIZE or not is_damage else []
+                elif not is_damage and (is_first or size > _MARK_SIZE):  # Not a footnote's mark.
+                    yield run, None
 
 
 def _is_part(key: str, joined: str) -> bool:

@@ -5,6 +5,7 @@ A Word field whose instruction is unknown shows its saved result, so the instruc
 
 import re
 import shutil
+import struct
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -15,9 +16,11 @@ from pdf_assets.engines.convert.base import Sample
 
 _FIELDS = ("DATE", "TIME", "SAVEDATE", "PRINTDATE", "CREATEDATE", "FILENAME", "USERNAME")
 _NAME = rb"(?i:%s)\b" % "|".join(_FIELDS).encode()
-_WIDE_NAME = rb"(?i:%s)(?![A-Za-z])" % b"|".join(name.encode("utf-16-le") for name in _FIELDS)
+# From [MS-DOC]: the same fields' numbers, that of one which only quotes, and where the lists of fields are named.
+_DOC_FIELDS, _QUOTE_FIELD = (31, 32, 22, 23, 21, 29, 60), 35
+_DOC_FIELD_LISTS = (0x11A, 0x122, 0x12A, 0x132, 0x21A, 0x262, 0x272)
+_FIELD_START, _WORD_97 = 0x13, 0xC1
 _CLOCK = rb"[^<>\"]*\b(?:TODAY|NOW|RAND|RANDBETWEEN)\([^<>\"]*"
-_IN_DOC = re.compile(rb"(\x13 *)(?=%s).|(\x13\0(?: \0)*)(?=%s)." % (_NAME, _WIDE_NAME), re.DOTALL)
 _IN_RTF = re.compile(rb"(\\fldinst(?:[\s{}]|\\[a-z]+-?\d*)*?[\s{}])(?=%s)." % _NAME)
 _IN_DOCX = re.compile(rb"((?:instrText[^<>]*>|instr=\")\s*)(?=%s)." % _NAME)
 _IN_PPTX = re.compile(rb'<a:fld [^>]*type="datetime[^>]*(?<!/)>(.*?)</a:fld>', re.DOTALL)
@@ -42,9 +45,7 @@ def freeze_fields(sample: Sample) -> None:
     if sample.head.startswith(b"PK"):
         _freeze_package(sample.path)
     elif "WordDocument" in sample.parts:
-        with olefile.OleFileIO(sample.path, write_mode=True) as ole:
-            if _IN_DOC.search(stream := ole.openstream("WordDocument").read()):
-                ole.write_stream("WordDocument", _IN_DOC.sub(_misspell, stream))
+        _freeze_doc(sample.path)
     elif b"{\\rtf" in sample.head[:20]:
         sample.path.write_bytes(_IN_RTF.sub(_misspell, sample.path.read_bytes()))
     elif "<office:document" in sample.text[:1000]:
@@ -57,6 +58,22 @@ def _as_run(field: re.Match[bytes]) -> bytes:
 
 def _has_clock(part: bytes) -> bool:
     return any(name in part for name in (b"TODAY(", b"NOW(", b"RAND"))
+
+
+def _freeze_doc(path: Path) -> None:
+    with olefile.OleFileIO(path, write_mode=True) as ole:
+        head = ole.openstream("WordDocument").read(_DOC_FIELD_LISTS[-1] + 8)
+        name = "1Table" if head[11] & 2 else "0Table"
+        if int.from_bytes(head[2:4], "little") < _WORD_97 or not ole.exists(name):
+            return
+        table = bytearray(before := ole.openstream(name).read())
+        for start, size in (struct.unpack_from("<II", head, place) for place in _DOC_FIELD_LISTS):
+            count = max(0, size - 4) // 6  # Their positions come first, and then two bytes for each.
+            for entry in range(start + size - 2 * count, min(start + size, len(table) - 1), 2):
+                if table[entry] & 0x1F == _FIELD_START and table[entry + 1] in _DOC_FIELDS:
+                    table[entry + 1] = _QUOTE_FIELD
+        if table != before:
+            ole.write_stream(name, bytes(table))
 
 
 def _freeze_package(path: Path) -> None:

@@ -24,7 +24,7 @@ _PAGE_FIELDS = {f"{TEXT}page-number", f"{TEXT}page-count"}
 _UNSHOWN = re.compile(
     r"(?:.*-source|.*-decls|binary-data|forms|tracked-changes|note-citation|number|desc|title|par|script)"
 )
-_CHANGE_MARKS = tuple(f"{TEXT}{name}" for name in ("change", "change-start", "change-end"))
+CHANGE_MARKS = tuple(f"{TEXT}{name}" for name in ("change", "change-start", "change-end"))
 _CLOCK_FIELDS = "//text:date[not(@text:fixed = 'true')] | //text:time[not(@text:fixed = 'true')]"
 _RAISED = "//style:style[style:text-properties[starts-with(@style:text-position, 'super') or "
 _RAISED += "number(substring-before(@style:text-position, '%')) > 0]]/@style:name"
@@ -39,13 +39,6 @@ def drop_clock_fields(root: Element) -> bool:
     for field in (fields := root.xpath(_CLOCK_FIELDS, namespaces=_SPACES)):
         field.text, field.tag = None, f"{TEXT}span"
     return bool(fields)
-
-
-def accept_changes(root: Element) -> bool:
-    """Accept the tracked changes, and say whether there were any."""
-    has_changes = root.find(f".//{TEXT}changed-region") is not None
-    etree.strip_elements(root, f"{TEXT}tracked-changes", *_CHANGE_MARKS, with_tail=False)
-    return has_changes
 
 
 def read_document(root: Element, read_object: ReadObject) -> list[SourceText]:
@@ -134,7 +127,7 @@ class _Reader:
             self._remark(Note(kind="speaker_note", text=text_of(element)))
         elif tag in (f"{DRAW}object", f"{DRAW}object-ole", f"{DRAW}plugin"):
             self._remark(self._read_object(element))
-        elif tag in _CHANGE_MARKS and self._deletions:
+        elif tag in CHANGE_MARKS and self._deletions:
             if (region := self._deletions.pop(element.get(f"{TEXT}change-id"), None)) is not None:
                 self._remark(*_deleted(region))
         elif self._deletions is not None and (tag == f"{TEXT}note" or tag.startswith(DRAW)):

@@ -67,7 +67,7 @@ def set_mail(task: Task, mail: Part) -> None:
     message, said = read_headers(mail)
     walk = _Walk(task)
     bodies = list(walk.bodies(mail))
-    message.body_text = "\n\n".join(body.text for body in bodies)
+    message.body_text = "\n\n".join(body.text for body in bodies if body.text.strip())
     message.body_html = "<hr>".join(body.html for body in bodies)
     task.message = message
     task.describe(Title=message.subject, Author=", ".join(message.labels("from")), CreationDate=message.date)

@@ -1,12 +1,16 @@
 """HTML and Markdown. Only text, structure, links and embedded pictures reach LibreOffice."""
 
+import base64
+import io
 import re
+from contextlib import suppress
 from typing import Any
 
 import lxml.html
 import nh3
 from lxml import etree
 from markdown_it import MarkdownIt
+from PIL import Image
 
 from pdf_assets.engines.convert.base import Sample, Task
 from pdf_assets.engines.convert.plain import text_of
@@ -18,9 +22,16 @@ EXTENSIONS = {
     **dict.fromkeys(("md", "markdown"), "text/markdown"),
 }
 _START = re.compile(r"(?is)\s*(?:<\?xml.*?>\s*|<!--.*?-->\s*){0,9}<(?:!doctype\s+html|html|head|body|meta)\b")
+_PAGE_PX = 690, 1000  # Inside the margins.
 _MAX_CELLS_A_ROW = 10
 _MAX_CELL_CHARACTERS = 1500
-_ATTRIBUTES = {"a": {"href"}, "img": {"src"}, "td": {"colspan"}, "th": {"colspan"}, "*": {"dir"}}
+_ATTRIBUTES = {
+    "a": {"href"},
+    "img": {"src", "width", "height"},
+    "td": {"colspan"},
+    "th": {"colspan"},
+    "*": {"dir"},
+}
 _BLOCKS = frozenset(
     [
         "address",
@@ -113,7 +124,9 @@ def _dissolve_tables(tree: Tree, sign: str) -> None:
 
 def _safe_html(tree: Tree) -> str:
     for image in list(tree.iter("img")):
-        if not image.get("src", "").startswith(("data:image/png", "data:image/jpeg", "data:image/gif")):
+        if image.get("src", "").startswith(("data:image/png", "data:image/jpeg", "data:image/gif")):
+            _fit_to_page(image)
+        else:
             image.drop_tree()
     return nh3.clean(
         lxml.html.tostring(tree, encoding="unicode"),
@@ -122,6 +135,17 @@ def _safe_html(tree: Tree) -> str:
         url_schemes={"http", "https", "ftp", "mailto", "data"},
         url_relative="deny",
     )
+
+
+def _fit_to_page(image: Tree) -> None:
+    with (
+        suppress(OSError, ValueError),
+        Image.open(io.BytesIO(base64.b64decode(image.get("src").partition(",")[2]))) as picture,
+    ):
+        scale = min(1, *(most / side for most, side in zip(_PAGE_PX, picture.size, strict=True)))
+        image.attrib.update(
+            {"width": str(int(scale * picture.width)), "height": str(int(scale * picture.height))}
+        )
 
 
 def _text(tree: Tree) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pdf_assets.core.errors import DocumentError
-from pdf_assets.engines.convert import flat_odf
+from pdf_assets.engines.convert import flat_odf, tracked_changes
 from pdf_assets.engines.convert.base import Sample, Task
 from pdf_assets.engines.convert.embedded import Embedded
 from pdf_assets.engines.convert.libreoffice import export
@@ -101,8 +101,9 @@ def convert(task: Task) -> None:
     flat = export(task, sample.path, _flat_suffix(task.mime_type))
     root = flat_odf.parse(flat)
     has_clock = flat_odf.drop_clock_fields(root)
+    tracked_changes.move_deleted_text(root)
     sources = flat_odf.read_document(root, Embedded(task, sample).read_object)
-    if flat_odf.accept_changes(root) or has_clock:
+    if tracked_changes.accept_changes(root) or has_clock:
         root.getroottree().write(flat, xml_declaration=True, encoding="UTF-8")
         export(task, flat).replace(task.pdf)
     else:

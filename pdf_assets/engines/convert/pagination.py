@@ -64,7 +64,9 @@ def _wrap(text: str, columns: int) -> Iterator[str]:
     """Cut the text into pieces that fit, after a space if possible, and else after punctuation."""
     start = 0
     while display_width(piece := text[start : start + columns]) > columns or start + columns < len(text):
-        end = start + max(1, min(len(piece), columns * len(piece) // display_width(piece)))
+        while (excess := display_width(piece) - columns) > 0:
+            piece = piece[: -((excess + 1) // 2)]
+        end = start + len(piece)
         cut = _TO_LAST_SPACE.match(text, start, end) or _TO_LAST_MARK.match(text, start, end)
         yield text[start : (start := cut.end() if cut else end)]
     yield piece

@@ -33,6 +33,7 @@ _PARTS = {
 }
 _ROW, _SHAPES, _SHEET, _PARAGRAPH = f"{TABLE}table-row", f"{TABLE}shapes", f"{TABLE}table", f"{TEXT}p"
 _FORMULA, _COLUMNS_REPEATED = f"{TABLE}formula", f"{TABLE}number-columns-repeated"
+_CHART_TITLE = "{urn:oasis:names:tc:opendocument:xmlns:chart:1.0}title"
 _CLOCK = re.compile(r"\b(?:TODAY|NOW)\(")
 _PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpg"}
 _MIN_PICTURE_BYTES = 20_000  # Smaller ones are logos and icons.
@@ -123,7 +124,7 @@ class _Workbook:
     def _add_shape(self, shape: Element) -> None:
         self._labels += filter(None, text_of(shape).split("\n"))
         for item in shape.iter(f"{DRAW}object", f"{DRAW}object-ole"):
-            self._labels += map(text_of, item.iterfind(".//{*}chart//{*}title"))
+            self._labels += map(text_of, item.iter(_CHART_TITLE))
             self._task.findings += filter(None, [self._embedded.read_object(item)])
         for picture in shape.iterfind(f".//{DRAW}image/{OFFICE}binary-data"):
             data = base64.b64decode(picture.text or "")

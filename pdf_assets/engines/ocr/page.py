@@ -44,17 +44,15 @@ def read_page(page: PdfPage, reason: Reason, settings: Settings, cache: OcrCache
     width, height = (max(1, round(side * scale)) for side in page.size)
     left, top = round(region.left * width), round(region.top * height)
 
-    lines: list[Line] = []
-    for number, image in enumerate(_pictures(page, (width, height), region, has_scan=bool(survey.pictures))):
-        found = _read(image, tessdata, settings, cache)
-        if number:  # A watermark, after the text.
-            first_row = 1 + max((line.row for line in lines), default=0)
-            found = [
-                line._replace(row=first_row + line.row)
-                for line in found
-                if mean_confidence(line.words) > _SURE
-            ]
-        lines += found
+    image, *watermarks = _pictures(page, (width, height), region, has_scan=bool(survey.pictures))
+    lines = _read(image, tessdata, settings, cache)
+    for watermark in watermarks:
+        first_row = 1 + max((line.row for line in lines), default=0)
+        lines += (
+            line.placed(len(image) / len(watermark), 0, 0)._replace(row=first_row + line.row)
+            for line in _read(watermark, tessdata, settings, cache)
+            if mean_confidence(line.words) > _SURE
+        )
     return [line.placed(1 / scale, left / scale, top / scale) for line in lines]
 
 

@@ -65,9 +65,11 @@ def recognise(
         is_false_alarm = reason in ("picture", "outlines", "partly_garbage") or recognised.repeats_layer
         recognised.reason = None if is_false_alarm else reason
         return recognised
-    # The larger part leads: a scan before its stamp, an article before the labels of its chart.
+    # A scan comes before its stamp. Otherwise the larger part leads: an article before its chart's labels.
     parts = tidy(text_of(lines)), "\n".join(filter(str.strip, kept))
-    recognised.text = "\n".join(sorted(filter(None, parts), key=lambda part: -len(set(part.split()))))
+    recognised.text = "\n".join(
+        filter(None, parts if reason == "stamp_only" else sorted(parts, key=len, reverse=True))
+    )
     recognised.has_layer_text = bool(parts[1])
     recognised.lines, recognised.confidence = lines, round(_confidence(lines), 1)
     return recognised

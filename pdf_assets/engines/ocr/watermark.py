@@ -44,8 +44,9 @@ def find_watermark(picture: Colour) -> Grey | None:
 
 
 def separate(picture: Colour, mask: Grey) -> tuple[Grey, Grey]:
-    """Give the picture without the watermark, and the watermark alone. The mask may be of another size."""
+    """Give the picture without the watermark, and the watermark alone, shrunk towards the size of print."""
     height, width, _ = picture.shape
+    alone = ~np.asarray(cv2.pyrDown(mask), np.uint8)
     stroke = _square(_STROKE * max(height, width))
     mask = np.asarray(cv2.resize(mask, (width, height)), np.uint8)
     is_near = cv2.dilate(mask, stroke) > 0
@@ -54,7 +55,7 @@ def separate(picture: Colour, mask: Grey) -> tuple[Grey, Grey]:
     # Closing removes the thin strokes of the text, and leaves what lies behind them.
     behind = cv2.morphologyEx(faintest, cv2.MORPH_CLOSE, _square(1.5 * _STROKE * max(height, width)))
     lifted = cv2.divide(faintest, behind, scale=float(np.median(grey[::16, ::16])))
-    return np.where(is_near, lifted, grey).astype(np.uint8), ~mask
+    return np.where(is_near, lifted, grey).astype(np.uint8), alone
 
 
 def _on_white(picture: Colour) -> Colour:

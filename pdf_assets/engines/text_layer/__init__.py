@@ -36,11 +36,12 @@ def _repair(glyphs: Glyphs, reorder: bool) -> tuple[int, list[Piece]]:
     if len(glyphs.ink) < 2:
         return 0, whole
     unknown = resolve_ligatures(glyphs)
-    right_to_left.repair(glyphs)
     letters.attach_accents(glyphs)
     letters.attach_drop_caps(glyphs)
     spacing.part_words(glyphs)
     spacing.part_marks(glyphs)
     spacing.close_letter_spacing(glyphs)
-    pieces = (vertical.columns_in_order(glyphs) or order.lines_in_order(glyphs)) if reorder else None
+    pieces = right_to_left.lines_in_order(glyphs)
+    if reorder and not pieces:
+        pieces = vertical.columns_in_order(glyphs) or order.lines_in_order(glyphs)
     return unknown, pieces or whole

@@ -83,13 +83,16 @@ class Glyphs:
         """Find where in the arrays the character at an index is, or else the next one."""
         return int(self.ink.searchsorted(index))
 
-    def baseline_shift(self, step: int) -> float:
-        """Measure how far the baseline moves. The boxes of a font that states no height do not tell."""
-        x, y, points = ctypes.c_double(), ctypes.c_double(), []
+    def is_superscript_step(self, step: int) -> bool:
+        """Say whether both the type's size and its baseline change, which boxes alone can feign."""
+        x, y, matrix, points, sizes = ctypes.c_double(), ctypes.c_double(), raw.FS_MATRIX(), [], []
         for index in self.ink[step : step + 2].tolist():
             raw.FPDFText_GetCharOrigin(self.handle, index, x, y)
+            raw.FPDFText_GetMatrix(self.handle, index, matrix)
             points.append((x.value, y.value))
-        return float(min(abs(after - before) for before, after in zip(*points, strict=True)))
+            sizes.append(raw.FPDFText_GetFontSize(self.handle, index) * abs(complex(matrix.c, matrix.d)))
+        shift = min(abs(after - before) for before, after in zip(*points, strict=True))
+        return bool(min(sizes) < 0.9 * max(sizes) and shift > 0.2 * min(sizes))
 
     def add_space(self, step: int) -> None:
         index = int(self.ink[step])

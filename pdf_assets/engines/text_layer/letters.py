@@ -6,7 +6,7 @@ import unicodedata
 import numpy as np
 
 from pdf_assets.engines.analysis.dictionary import frequency
-from pdf_assets.engines.text_layer.glyphs import Glyphs
+from pdf_assets.engines.text_layer.glyphs import LINE_END, Glyphs
 
 _COMBINING = dict(
     zip(
@@ -68,7 +68,7 @@ def attach_drop_caps(glyphs: Glyphs) -> None:
     is_tall = glyphs.height > _DROP_CAP_HEIGHT * np.sort(usual)[(len(usual) - 1) // 2]
     if not is_tall.any():
         return
-    is_alone = np.append(~glyphs.is_joined, True) & np.insert(glyphs.ends_line, 0, True)
+    is_alone = np.append(~is_tall[1:], True) & np.insert(~(is_tall[:-1] & glyphs.is_level), 0, True)
     for cap in np.flatnonzero(is_tall & is_alone)[:20]:
         index = int(glyphs.ink[cap])
         letter, is_last = glyphs.text[index], cap + 1 == len(glyphs.ink)
@@ -83,7 +83,9 @@ def attach_drop_caps(glyphs: Glyphs) -> None:
             continue
         glyphs.edits[index], glyphs.edits[target] = "", letter + " " * is_word_itself + glyphs.at(target)
         if not is_last and not glyphs.is_joined[cap]:
-            glyphs.set_between(cap, "" if first == cap + 1 else "\r\n")
+            glyphs.set_between(cap, "")
+        if not is_last and first != cap + 1 and not glyphs.text[max(0, index - 1) : index].endswith("\n"):
+            glyphs.edits[index] = LINE_END
 
 
 def _starts_beside(glyphs: Glyphs, cap: int) -> list[int]:

@@ -33,7 +33,7 @@ def resolve_ligatures(glyphs: Glyphs) -> int:
         return 0
     unknown = 0
     for (character, _), words in kinds.items():
-        inside = [index for index, before, after in words if before.islower() and after.islower()]
+        inside = [index for index, before, after in words if before[-1:].islower() and after.islower()]
         votes = next(
             filter(None, (_votes(words, language) for language in LANGUAGES[: None if inside else 1])), None
         )

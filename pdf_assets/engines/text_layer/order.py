@@ -33,8 +33,6 @@ Row = list[_Segment]
 
 def lines_in_order(glyphs: Glyphs) -> list[Piece] | None:
     """Give the page's text in reading order, or None if the drawing order is that."""
-    if 10 * np.count_nonzero(glyphs.is_right_to_left) > len(glyphs.ink):
-        return None
     is_cut = glyphs.ends_line | (abs(glyphs.gap) > _GUTTER * glyphs.size) & ~glyphs.is_joined
     starts = np.concatenate(([0], np.flatnonzero(is_cut) + 1))
     is_scrambled = _is_drawn_upwards(glyphs) or _is_drawn_by_column(glyphs)

@@ -13,7 +13,7 @@ _TIGHT_GAP, _CLEAR_GAP = 0.11, 0.45
 _LETTERS, _LONGEST_WORD = re.compile(r"[^\W\d_]*"), 30
 _FIRST_UNSPACED = 0x900  # From Devanagari on, letters overlap, or are spread to fill a line.
 _MARKED = re.compile(r"(?:[^\W\d_]{3}|\d)[.,;:)\]”’\"]{0,2}\Z")
-_ORDINAL = re.compile(r"(?i:st|nd|rd|th|e|er|re|ème|o|a)(?![a-z])")
+_ORDINAL = re.compile(r"(?<=\d)(?:(?i:st|nd|rd|th)|(?<!\d{3})(?:e|er|re|ème|o|a))(?![a-z])")
 _LEADING_MARK = re.compile(r"\d[^\W\d_]{3}")
 _LETTER = r"[^\W_\u0590-\U0010ffff]"
 _SPACED = re.compile(rf" {_LETTER} {{1,3}}{_LETTER}(?: {{1,3}}{_LETTER}{{1,2}}(?!\w))+")
@@ -80,15 +80,12 @@ def part_marks(glyphs: Glyphs) -> None:
         is_up = rise[step] > 0
         if (height[step + is_up] > 0.9 * height[step + (not is_up)]) or not glyphs.at(index):
             continue
-        if (
-            not (glyphs.is_joined[step] or glyphs.ends_line[step])
-            or glyphs.baseline_shift(step) < 0.2 * glyphs.size[step]
-        ):
+        if not (glyphs.is_joined[step] or glyphs.ends_line[step]) or not glyphs.is_superscript_step(step):
             continue
         if not glyphs.is_joined[step]:
             glyphs.set_between(step, " ")
         elif is_up:
-            is_ordinal = text[index].isdigit() and _ORDINAL.match(text, index + 1)
+            is_ordinal = _ORDINAL.match(text, index + 1)
             if (
                 text[index + 1].isalnum()
                 and not is_ordinal
@@ -111,6 +108,8 @@ def close_letter_spacing(glyphs: Glyphs) -> None:
         steps = [step for step in span if not glyphs.is_joined[step]]
         usual, size = median(glyphs.gap[steps].tolist()), median(glyphs.size[steps].tolist())
         even = [step for step in steps if glyphs.gap[step] < usual + 0.18 * size]
+        if sum(map(str.isupper, run)) > sum(map(str.islower, run)):  # A short word may stand beside it.
+            even = [step for step in even if not any(glyphs.character(n).islower() for n in (step, step + 1))]
         is_one_line = np.ptp(glyphs.bottom[span.start : span.stop + 1]) < 0.3 * size
         if is_one_line and 0 < usual < 1.1 * size and len(even) >= 3:
             for step in even:
@@ -119,7 +118,7 @@ def close_letter_spacing(glyphs: Glyphs) -> None:
 
 def _could_be_words(parts: list[str]) -> bool:
     letters = "".join(filter(str.isalpha, "".join(parts)))
-    is_alphabet = all(ord(b) - ord(a) == 1 for a, b in pairwise(letters))
+    is_alphabet = all(ord(b) - ord(a) == 1 for a, b in pairwise(part for part in parts if len(part) == 1))
     is_cased_as_words = letters.isupper() or len(re.findall("[a-z][A-Z]", letters)) < len(letters) // 5 + 1
     singles = sum(len(part) == 1 for part in parts)
     is_spaced = singles >= 4 and singles >= 0.7 * len(parts)

@@ -13,6 +13,7 @@ _LOOKS_BACK_YEARS = 50
 _LOOKS_AHEAD_YEARS = 10
 _NEAR_YEARS = 30  # From further away, a date is weak evidence against the setting.
 _LIFETIME_YEARS = 100
+_SETTING_WEIGHT = 2  # Against another century.
 _DATED_WEIGHT = 3  # Against a year that stands alone, which may be a passing mention.
 
 
@@ -109,7 +110,11 @@ def _support(known: Counter[int], short_year: int, by_setting: int) -> dict[int,
             full_year < 1900 <= year and year - full_year > _NEAR_YEARS / 2 and full_year != by_setting
         )
         if full_year <= year + _LOOKS_AHEAD_YEARS and not is_remote:
-            support[full_year] += count / (_LOOKS_AHEAD_YEARS + abs(year - full_year))
+            support[full_year] += (
+                (_SETTING_WEIGHT if full_year == by_setting else 1)
+                * count
+                / (_LOOKS_AHEAD_YEARS + abs(year - full_year))
+            )
     return support
 
 
