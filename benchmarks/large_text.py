@@ -1,4 +1,4 @@
-"""Large files of exact text: a long line against a tenth of it, and a log and a workbook against LibreOffice."""
+"""Large files of exact text: a long line against a longer, and a log and a workbook against LibreOffice."""
 
 import random
 

@@ -36,10 +36,8 @@ def add_as(project, name, data, *suffixes):
 
 
 def row(*cells):
-    return (
-        "<table:table-row>"
-        f"{''.join(f'<table:table-cell><text:p>{c}</text:p></table:table-cell>' for c in cells)}</table:table-row>"
-    )
+    inner = "".join(f"<table:table-cell><text:p>{cell}</text:p></table:table-cell>" for cell in cells)
+    return f"<table:table-row>{inner}</table:table-row>"
 
 
 def test_a_text_document(project):
@@ -64,7 +62,8 @@ def test_a_text_document(project):
         <style:master-page style:name="Standard"
             style:page-layout-name="P"><style:header><text:p>Harbour board</text:p>
         </style:header></style:master-page></office:master-styles>"""
-    body = f"""<text:tracked-changes>{change(1, "deletion", "<text:p>thirty</text:p>")}{change(2, "insertion")}</text:tracked-changes>
+    body = f"""<text:tracked-changes>{change(1, "deletion", "<text:p>thirty</text:p>")}
+        {change(2, "insertion")}</text:tracked-changes>
         <text:p>{ARABIC}</text:p><text:p>Sum {HASH} by Ostrander<text:span
             text:style-name="Up">1</text:span></text:p>
         <table:table><table:table-column
@@ -73,7 +72,8 @@ def test_a_text_document(project):
             text:change-id="c2"
         />ninety<text:change-end text:change-id="c2"/> days<text:note
             text:note-class="footnote"><text:note-citation>1
-        </text:note-citation><text:note-body><text:p>Or sooner.</text:p></text:note-body></text:note> at most.<office:annotation>
+        </text:note-citation>
+        <text:note-body><text:p>Or sooner.</text:p></text:note-body></text:note> at most.<office:annotation>
         <dc:creator>Reviewer</dc:creator><text:p>Too generous</text:p></office:annotation></text:p>
         <text:list text:style-name="L"><text:list-item><text:p>Rope</text:p></text:list-item></text:list>"""
     names = add_as(project, "a.fodt", flat_odf("text", body, styles), "docx", "odt", "doc", "rtf")

@@ -7,7 +7,8 @@ from pikepdf import Array, Dictionary, Name
 
 from pdf_assets_tests import pdfs
 
-DATA = b"""<xfa:datasets xmlns:xfa="http://www.xfa.org/schema/xfa-data/1.0/"><xfa:data><form><site>Oyster beds</site>
+DATA = b"""<xfa:datasets xmlns:xfa="http://www.xfa.org/schema/xfa-data/1.0/"><xfa:data>
+<form><site>Oyster beds</site>
 <why><body xmlns="http://www.w3.org/1999/xhtml"><p>Low</p><p>yield</p></body></why><none/></form></xfa:data></xfa:datasets>"""
 TEMPLATE = (
     b"<template><field><caption><value><text>Place of harvest</text></value></caption></field></template>"

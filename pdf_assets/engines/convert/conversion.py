@@ -1,4 +1,4 @@
-"""Open a file that is not a PDF, or the attachments of one. It is loaded only then, since that is slow."""
+"""Open a file that is not a PDF, or the attachments of one."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,7 +6,6 @@ from pathlib import Path
 
 from pdf_assets.core.errors import DocumentError, RunError, is_machine_fault
 from pdf_assets.core.settings import Settings
-from pdf_assets.engines.convert import choose
 from pdf_assets.engines.convert.attachments import unpack_attachments
 from pdf_assets.engines.convert.base import Sample, Task
 from pdf_assets.engines.convert.unpacking import Unpacker
@@ -19,6 +18,8 @@ def converted(
     document: DocumentFolder, settings: Settings, tick: Callable[[], None]
 ) -> Iterator[tuple[Task, DocumentError | None]]:
     """Yield the finished task, and what went wrong with some of its members."""
+    from pdf_assets.engines.convert.formats import choose  # Slow to load, and attachments do without it.
+
     original = document.original
     scratch = Scratch(settings.work_path, settings.min_free_mb)
     with scratch.temporary_folder() as folder:

@@ -16,7 +16,7 @@ from pdf_assets.engines.convert.base import Sample
 
 _FIELDS = ("DATE", "TIME", "SAVEDATE", "PRINTDATE", "CREATEDATE", "FILENAME", "USERNAME")
 _NAME = rb"(?i:%s)\b" % "|".join(_FIELDS).encode()
-# From [MS-DOC]: the same fields' numbers, that of one which only quotes, and where the lists of fields are named.
+# From [MS-DOC]: these fields' numbers, that of one which only quotes, and where the lists of fields are.
 _DOC_FIELDS, _QUOTE_FIELD = (31, 32, 22, 23, 21, 29, 60), 35
 _DOC_FIELD_LISTS = (0x11A, 0x122, 0x12A, 0x132, 0x21A, 0x262, 0x272)
 _FIELD_START, _WORD_97 = 0x13, 0xC1

@@ -118,7 +118,7 @@ def convert(task: Task) -> None:
 
 
 def _convert_unlocked(task: Task, sample: Sample) -> None:
-    from pdf_assets.engines.convert import choose  # Only now can it be seen what it is.
+    from pdf_assets.engines.convert.formats import choose  # Only now can it be seen what it is.
 
     if not (chosen := choose(sample)):
         raise DocumentError("What its password opens is no known document.", "unsupported")

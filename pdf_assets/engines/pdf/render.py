@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from PIL import Image
 
 THUMBNAIL_PX = 700
+_BANDS = 8
 
 
 class Bitmap(NamedTuple):
@@ -46,10 +47,11 @@ class Bitmap(NamedTuple):
         import numpy as np  # As with Pillow.
 
         rows = np.frombuffer(self.rows, np.uint8, self.height * self.stride).reshape(self.height, -1)
-        # Each byte against the next, which is far faster than channel against channel.
-        steps = np.bitwise_or.reduce(rows[:, 1:-1] ^ rows[:, 2:])
-        if steps[0::3].any() or steps[1::3].any():
-            return self
+        for band in np.array_split(rows, _BANDS):  # A band stays in the cache, and colour ends the search.
+            # Each byte against the next, which is far faster than channel against channel.
+            steps = np.bitwise_or.reduce(band[:, 1:-1] ^ band[:, 2:])
+            if steps[0::3].any() or steps[1::3].any():
+                return self
         grey = bytearray(self.height * (self.width + 1) + 1)
         np.frombuffer(grey, np.uint8)[:-1].reshape(self.height, -1)[:] = rows[:, ::3]
         return Bitmap(grey, self.width, self.height, 1)

@@ -50,7 +50,9 @@ class Glyphs:
         self.codes = codes[self.ink]
         self.boxes = self._read_boxes(len(codes))
         self.is_joined = self.ink[1:] - self.ink[:-1] == 1
-        self.left, self.top, self.right, self.bottom = self._turned(*self.boxes[self.ink].T)
+        self.left, self.top, self.right, self.bottom = self._turned(
+            *self.boxes.take(self.ink, axis=0).T.copy()
+        )
         self.height = self.top - self.bottom
         self.gap = self.left[1:] - self.right[:-1]
         self.size = np.minimum(self.height[1:], self.height[:-1])
@@ -58,10 +60,10 @@ class Glyphs:
         self.is_level = overlap > 0.4 * self.size
         # A glyph that lies on its side is as wide as others are high.
         self.is_far = abs(self.gap) > 2 * np.maximum(self.size, (self.right - self.left)[:-1])
-        line_numbers = np.cumsum(codes == 10)[self.ink]
         # PDFium does not always end a line where the text goes to another.
-        has_left = ~self.is_level & self.is_far
-        self.ends_line = (line_numbers[1:] != line_numbers[:-1]) | has_left
+        self.ends_line = ~self.is_level & self.is_far
+        breaks = self.ink.searchsorted(np.flatnonzero(codes == 10))
+        self.ends_line[breaks[(breaks > 0) & (breaks < len(self.ink))] - 1] = True
 
     @cached_property
     def is_right_to_left(self) -> NDArray[np.bool_]:
@@ -150,9 +152,9 @@ class Glyphs:
         return ctypes.byref(self.handle.contents)
 
     def _turned(self, *sides: NDArray[np.float32]) -> tuple[NDArray[np.float32], ...]:
-        left, top, right, bottom = map(np.ascontiguousarray, sides)
-        is_latin = self.is_joined & (self.codes[1:] < 0x590)
-        across, up = (np.diff(side)[is_latin][::4] for side in (left, bottom))
+        left, top, right, bottom = sides
+        sample = np.flatnonzero(self.is_joined & (self.codes[1:] < 0x590))[:: 1 + len(left) // 200]
+        across, up = (side[sample + 1] - side[sample] for side in (left, bottom))
         is_sideways = abs(up) > abs(across)
         if 2 * np.count_nonzero(is_sideways) > len(up):
             is_upward = 2 * np.count_nonzero(up > 0) > len(up)

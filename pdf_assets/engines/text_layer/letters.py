@@ -69,7 +69,7 @@ def attach_drop_caps(glyphs: Glyphs) -> None:
     if not is_tall.any():
         return
     is_alone = np.append(~is_tall[1:], True) & np.insert(~(is_tall[:-1] & glyphs.is_level), 0, True)
-    for cap in np.flatnonzero(is_tall & is_alone)[:20]:
+    for cap in np.flatnonzero(is_tall & is_alone)[:20].tolist():
         index = int(glyphs.ink[cap])
         letter, is_last = glyphs.text[index], cap + 1 == len(glyphs.ink)
         if not letter.isupper() or not (beside := _starts_beside(glyphs, cap)):
