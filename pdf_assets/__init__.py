@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pdf_assets.core.errors import UsageError as UsageError
     from pdf_assets.core.settings import Settings as Settings
     from pdf_assets.engines.analysis.dates import find_dates as find_dates
+    from pdf_assets.orchestration.component import PdfAssetsComponent as PdfAssetsComponent
     from pdf_assets.orchestration.default_partitions import document_partitions as document_partitions
     from pdf_assets.orchestration.graph import build_definitions as build_definitions
     from pdf_assets.orchestration.io_manager import PageStreamIOManager as PageStreamIOManager
@@ -39,6 +40,7 @@ _MODULES = {
     "PageStream": "pagestream",
     "PageStreamIOManager": "orchestration.io_manager",
     "PageStreams": "pagestream",
+    "PdfAssetsComponent": "orchestration.component",
     "Settings": "core.settings",
     "StreamReader": "pagestream",
     "StreamWriter": "pagestream",
@@ -56,3 +58,7 @@ def __getattr__(name: str) -> object:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__  # By this, `dg` finds the Component.

@@ -8,7 +8,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from pdf_assets_tests.fulltext.repository import serving_repository
-from pdf_assets_tests.project import CORPUS, Project
+from pdf_assets_tests.project import CORPUS, ROOT, Project
 from pdf_assets_tests.servers import Bucket, program, seaweedfs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -31,6 +31,9 @@ def _own_environment(monkeypatch, tmp_path):
         PDF_ASSETS_RETRY_SECONDS="0.05",
         PDF_ASSETS_SPOOL_MIN_FREE_PERCENT="0",
         DAGSTER_DISABLE_TELEMETRY="1",
+        PYTHONPATH=os.pathsep.join(
+            filter(None, [saved.get("PYTHONPATH"), str(ROOT / "pdf_assets_tests/hurry")])
+        ),
     )
     monkeypatch.chdir(tmp_path)
     yield

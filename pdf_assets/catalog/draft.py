@@ -11,7 +11,7 @@ import polars as pl
 from pdf_assets.catalog.connection import Connection, connect
 from pdf_assets.catalog.findings import refresh_doubtful_pages
 from pdf_assets.catalog.revisions import GONE, LOST, Revisions
-from pdf_assets.catalog.rows import Row, document_rows, loss_rows, result_row, source_rows
+from pdf_assets.catalog.rows import Row, document_rows, loss_rows, result_rows, source_rows
 from pdf_assets.catalog.schema import (
     BUILT_IN_TABLES,
     CORE_TABLES,
@@ -31,6 +31,7 @@ from pdf_assets.store.verify import fail_corrupt_results
 
 _ROWS_AT_ONCE = 4000
 _THREAD_ROUNDS = 10
+_BY_STAGE = ("stage_results", "internal.provenance")
 
 
 def update_draft(
@@ -114,7 +115,8 @@ class _Loader:
         results = (document := self._store.document(content_hash)).results()
         if not (result := results.get(stage)):
             return
-        self._add("stage_results", content_hash, result_row(stage, result))
+        for table, row in result_rows(stage, results):
+            self._add(table, content_hash, row)
         if result.table:
             if stage not in self._stage_tables:  # The stage is not in this process's settings.
                 replace_added_table(self._catalog, result.table)
@@ -151,15 +153,15 @@ class _Loader:
     def _delete_core(self, content_hashes: Iterable[str | None]) -> None:
         is_changed = self._is_among(content_hashes)
         for table in (*CORE_TABLES, *BUILT_IN_TABLES):
-            if table == "stage_results":
-                query = f"DELETE FROM stage_results WHERE {is_changed} AND list_contains(?, stage)"
+            if table in _BY_STAGE:
+                query = f"DELETE FROM {table} WHERE {is_changed} AND list_contains(?, stage)"
                 self._catalog.execute(query, [list(BUILT_IN)])
             elif table != "internal.added_revisions":
                 self._catalog.execute(f"DELETE FROM {table} WHERE {is_changed}")
 
     def _delete_added(self, stage: str, content_hashes: Iterable[str]) -> None:
         is_changed = self._is_among(content_hashes)
-        for table in ("stage_results", "internal.added_revisions"):
+        for table in (*_BY_STAGE, "internal.added_revisions"):
             self._catalog.execute(f"DELETE FROM {table} WHERE {is_changed} AND stage = ?", [stage])
         if stage in self._stage_tables:
             self._catalog.execute(f"DELETE FROM {qualified(stage)} WHERE {is_changed}")

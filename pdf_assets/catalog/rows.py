@@ -20,7 +20,7 @@ from pdf_assets.store.folder import Folder, distinct_sources
 from pdf_assets.store.lost import Loss
 from pdf_assets.store.message import MESSAGE_FILE, Message
 from pdf_assets.store.page_files import rows_file
-from pdf_assets.store.records import Note, Results, Source, StageResult
+from pdf_assets.store.records import Note, Results, Source
 
 Row = dict[str, Any]
 
@@ -40,9 +40,8 @@ def document_rows(document: DocumentFolder, results: Results) -> Iterator[tuple[
     row = document_row(document, results, distinct_sources(records.values()))
     yield "documents", row
     yield from source_rows(document, records, row["name"])
-    yield from (
-        ("stage_results", result_row(stage, results[stage])) for stage in BUILT_IN if stage in results
-    )
+    for stage in BUILT_IN:
+        yield from result_rows(stage, results)
     for page, language in zip(best_text(document, results), page_languages(document, results), strict=False):
         yield "pages", page._asdict() | {"error": _page_error(page.page, results), "language": language}
         yield from (("notes", note.model_dump()) for note in page.notes)
@@ -116,9 +115,15 @@ def document_row(document: DocumentFolder, results: Results, sources: Sequence[S
     }
 
 
-def result_row(stage: str, result: StageResult) -> Row:
-    row = {"stage": stage, "is_lasting": result.is_lasting if result.error else None}
-    return row | result.model_dump(include={"status", "error", "seconds"})
+def result_rows(stage: str, results: Results) -> Iterator[tuple[str, Row]]:
+    if result := results.get(stage):
+        row = {"stage": stage, "is_lasting": result.is_lasting if result.error else None}
+        yield "stage_results", row | result.model_dump(include={"status", "error", "seconds"})
+        row = {"stage": stage, "flags": json.dumps(results.flags), "is_deferred": result.status == "deferred"}
+        yield (
+            "internal.provenance",
+            row | result.model_dump(include={"fingerprint", "digest", "data_version"}),
+        )
 
 
 def table_rows(document: DocumentFolder, results: Results, table: str) -> Iterator[Row]:

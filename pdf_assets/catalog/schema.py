@@ -90,6 +90,16 @@ CORE_TABLES: dict[str, dict[str, str]] = {
     "findings": {"content_hash": "VARCHAR", "page": "INTEGER", "kind": "VARCHAR", "detail": "VARCHAR"},
     # What `Source.sighting` says of each source. Not for users.
     "internal.sightings": {"content_hash": "VARCHAR", "sighting": "VARCHAR", "is_current": "BOOLEAN"},
+    # What each stage's result was made from. Not for users.
+    "internal.provenance": {
+        "content_hash": "VARCHAR",
+        "stage": "VARCHAR",
+        "flags": "VARCHAR",
+        "fingerprint": "VARCHAR",
+        "digest": "VARCHAR",
+        "data_version": "VARCHAR",
+        "is_deferred": "BOOLEAN",
+    },
     # The state of each store folder that the rows above reflect. Not for users.
     "internal.revisions": {"content_hash": "VARCHAR", "revision": "VARCHAR"},
     "internal.added_revisions": {"content_hash": "VARCHAR", "stage": "VARCHAR", "revision": "VARCHAR"},

@@ -24,7 +24,7 @@ from pdf_assets.pipeline.progress import Progress
 from pdf_assets.pipeline.registry import AWAITING_OCR, active_stages, all_stages
 from pdf_assets.search.publish import publish
 from pdf_assets.stages.ocr import Ocr
-from pdf_assets.store.members import with_members
+from pdf_assets.store.members import keep_flags
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
@@ -73,8 +73,10 @@ def run_ingest(
     `sources` is emptied once they are archived, since each takes 2 KB of memory.
     """
     settings, progress, summary = plan.settings, Progress(), Summary(plan, stored)
-    if Ocr in plan.stages and settings.ocr_mode != "off" and not (plan.deferred or register_only):
-        find_tessdata(settings.ocr_languages, settings.tessdata)
+    flags = flags or DocumentFlags()
+    ocr = settings.model_copy(update=flags.given)
+    if Ocr in plan.stages and ocr.ocr_mode != "off" and not (plan.deferred or register_only):
+        find_tessdata(ocr.ocr_languages, settings.tessdata)
     fetcher = Fetcher(settings, progress.stop, can_download=can_download)
     with _stopping_on_signals(progress):
         try:
@@ -86,24 +88,13 @@ def run_ingest(
                         on_arrival(arrival)
                     bar.show(count)
             sources.clear()
-            if flags and any(flags):
-                _keep_flags(settings, summary.content_hashes, flags)
+            if any(flags):
+                keep_flags(Store(settings), summary.content_hashes, *flags)
             _process(plan, summary.content_hashes, progress, register_only)
         finally:
             publish(settings, summary.content_hashes, indexes=plan.indexes)
     summary.finish(progress, is_processed=not register_only)
     return summary
-
-
-def _keep_flags(settings: Settings, content_hashes: Sequence[str], flags: DocumentFlags) -> None:
-    """Store the flags with these documents and their members.
-
-    Members that are unpacked later take them from their container.
-    """
-    store = Store(settings)
-    for document in map(store.document, with_members(store, content_hashes)):
-        if document.is_archived:
-            document.set_flags({**({} if flags.drops_earlier else document.flags), **flags.given})
 
 
 def _process(plan: Plan, content_hashes: Sequence[str], progress: Progress, register_only: bool) -> None:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_settings import SettingsError
 
 from pdf_assets.core.errors import UsageError
-from pdf_assets.core.settings import Settings
+from pdf_assets.core.settings import OCR_FLAGS, Settings
 from pdf_assets.store.store import Store
 
 format_option = click.option(
@@ -66,8 +66,9 @@ class DocumentFlags(NamedTuple):
 
     @classmethod
     def take(cls, flags: dict[str, Any]) -> "DocumentFlags":
-        """Pick them from the values of `processing_options`, which are then all settings."""
-        given = {name: flags[name] for name in ("ocr_mode", "ocr_preset", "ocr_languages") if flags[name]}
+        """Take them out of the values of `processing_options`, which are then all settings."""
+        given = {name: value for name in OCR_FLAGS if (value := flags.pop(name))}
+        load_settings(**given)  # Refuses a wrong one.
         return cls(given, flags.pop("reset_ocr_flags"))
 
 

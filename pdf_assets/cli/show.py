@@ -11,6 +11,7 @@ from pdf_assets.cli.document_arguments import named_hashes
 from pdf_assets.cli.options import format_option, load_settings
 from pdf_assets.cli.output import print_json, print_records, say
 from pdf_assets.core.errors import UsageError
+from pdf_assets.core.links import partition_link, reader_link
 from pdf_assets.store.store import Store
 
 _PAGES_LISTED, _DATES_LISTED, _PREVIEW_CHARACTERS = 10, 12, 70
@@ -44,6 +45,7 @@ def show(doc: str, page: int | None, output_format: str) -> None:
             document[table] = records(catalog, query, key)
     stored = Store(settings).document(key)
     document |= {"folder": stored.location(), "flags": stored.flags}
+    document |= {"reader_url": reader_link(settings, key), "dagster_url": partition_link(settings, key)}
     document["tracebacks"] = {stage: r.traceback for stage, r in stored.results().items() if r.traceback}
     document["properties"] = json.loads(document["properties"] or "{}")
     if page is not None:
@@ -99,6 +101,8 @@ def _describe(document: Record) -> None:
         ("dates", ", ".join(dates[:_DATES_LISTED]) + (", ..." if len(dates) > _DATES_LISTED else "")),
         *(fact for source in document["sources"] for fact in _source_facts(source)),
         ("stored in", document["folder"]),
+        ("in the reader", document["reader_url"]),
+        ("in Dagster", document["dagster_url"]),
     ]
     for label, value in facts:
         if value:

@@ -6,6 +6,7 @@ from pdf_assets.catalog.coverage import Scope
 from pdf_assets.catalog.input_status import InputStatus
 from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import Record, require_collection
+from pdf_assets.catalog.staleness import stale_results
 from pdf_assets.cli.options import collection_option, format_option, load_settings
 from pdf_assets.cli.output import print_records, say
 from pdf_assets.core.errors import UsageError
@@ -21,7 +22,7 @@ _LISTED = 20
 @collection_option
 @format_option
 def status(inputs: bool, failures: bool, findings: bool, collection: str | None, output_format: str) -> None:
-    """Count what is done, pending and failed."""
+    """Count what is done, pending, stale and failed."""
     if findings and (inputs or failures):
         raise UsageError("Give --findings without --inputs and --failures.")
     settings = load_settings()
@@ -40,10 +41,15 @@ def status(inputs: bool, failures: bool, findings: bool, collection: str | None,
                 [{key: row[key] for key in columns} for row in rows] if output_format == "table" else rows,
                 output_format,
             )
-        elif output_format != "table":
-            print_records(input_status.counts(settings.ocr_min_confidence), output_format)
         else:
-            _describe(input_status.counts(settings.ocr_min_confidence), input_status.failures())
+            counts = input_status.counts(settings.ocr_min_confidence) + [
+                {"kind": "stale results", "status": stage, "count": count}
+                for stage, count in stale_results(catalog, settings, Scope(collection)).items()
+            ]
+            if output_format == "table":
+                _describe(counts, input_status.failures())
+            else:
+                print_records(counts, output_format)
 
 
 def _describe(counts: list[Record], failures: list[Record]) -> None:
@@ -52,6 +58,8 @@ def _describe(counts: list[Record], failures: list[Record]) -> None:
         lines.setdefault(row["kind"], []).append(f"{row['count']:,} {row['status']}")
     for kind, parts in lines.items():
         say(f"{kind:<20}{', '.join(parts)}")
+    if "stale results" in lines:
+        say("\nTo make the stale results again, run `pdf-assets ingest`.")
     if "findings" in lines:
         say("\nTo list the findings, run `pdf-assets status --findings`.")
     if not counts:

@@ -16,6 +16,7 @@ from pydantic_settings import (
 from pdf_assets.core.machine import usable_cores, usable_memory_bytes
 
 MEGABYTE = 1 << 20
+OCR_FLAGS = ("ocr_mode", "ocr_preset", "ocr_languages")  # The settings that a document can have of its own.
 _OCR_WORKER_BYTES = 1500 * MEGABYTE
 
 # Resolved once, because workers and Dagster's processes may start in another folder.
@@ -55,6 +56,8 @@ class Settings(BaseSettings):
     asset_prefix: Annotated[str, Field(pattern=r"^([A-Za-z0-9_]+(/[A-Za-z0-9_]+)*)?$")] = ""
     asset_group: Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")] = "pdf_assets"
     partitions_name: Annotated[str, Field(min_length=1)] = "documents"
+    dagster_url: WebUrl = "http://127.0.0.1:3000"
+    reader_url: WebUrl = "http://127.0.0.1:8000"
 
     store_url: S3Url | None = None
     s3_endpoint_url: WebUrl | None = None

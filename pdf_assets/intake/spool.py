@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from pdf_assets.core.errors import RunError, UsageError
 from pdf_assets.core.filenames import is_litter
@@ -23,6 +24,15 @@ from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
 _NAME_BYTES = 200
+
+
+class Moved(NamedTuple):
+    """A file that failed for good, and has left the spool."""
+
+    path: Path
+    content_hash: str | None
+    destination: Path
+    cause: str
 
 
 class Spool:
@@ -63,8 +73,9 @@ class Spool:
             if readiness.is_complete(path):
                 yield source
 
-    def clear(self, arrivals: Iterable[Arrival], plan: Plan) -> None:
+    def clear(self, arrivals: Iterable[Arrival], plan: Plan) -> list[Moved]:
         """Remove the files that are done, and move those that never will be. The others stay."""
+        moved = []
         store, in_use = Store(self._settings), self._readiness().in_use
         for source, content_hash, *_ in arrivals:
             if not (path := local_path(source)) or not path.is_relative_to(self.folder) or path in in_use:
@@ -73,16 +84,20 @@ class Spool:
             with self._uploads.lock(path):
                 # A file that was replaced or added to meanwhile is a new input.
                 if cause is not None and source.version and file_version(path) == source.version:
-                    self._move_to_failures(path, cause) if cause else path.unlink(missing_ok=True)
+                    if cause:
+                        moved.append(Moved(path, content_hash, self._move_to_failures(path, cause), cause))
+                    else:
+                        path.unlink(missing_ok=True)
                     if SHARDED_NAME.fullmatch(path.relative_to(self.folder).as_posix()):
                         for note in notes_in(path.parent).get(path.name, ()):
                             note.unlink()
         self._remove_empty_folders()
+        return moved
 
     def _readiness(self) -> Readiness:
         return Readiness(self.folder, self._settings.spool_quiet_seconds)
 
-    def _move_to_failures(self, path: Path, cause: str) -> None:
+    def _move_to_failures(self, path: Path, cause: str) -> Path:
         folder = self._settings.spool_failures_path / path.parent.relative_to(self.folder)
         folder.mkdir(parents=True, exist_ok=True)
         name = os.fsdecode(os.fsencode(path.name)[-_NAME_BYTES:])
@@ -90,6 +105,7 @@ class Spool:
         destination = next(file for file in candidates if not os.path.lexists(file))
         Path(f"{destination}.error.txt").write_text(f"{cause}\n", "utf-8")
         shutil.move(path, destination, copy_function=_copy_durably)
+        return destination
 
     def _remove_empty_folders(self) -> None:
         """Remove empty folders, but not one that was touched lately, into which someone may be about to

@@ -5,22 +5,17 @@ from collections.abc import Iterator
 from typing import Any
 
 import dagster as dg
-from pydantic import Field
 
 from pdf_assets.core.settings import Settings
+from pdf_assets.orchestration.config import ProcessConfig
+from pdf_assets.orchestration.events import PUBLISHED_VERSIONS, catalog_version, published_metadata
 from pdf_assets.orchestration.internals import silent_output
 from pdf_assets.orchestration.io_manager import ALREADY_STORED, IO_MANAGER_KEY
 from pdf_assets.orchestration.naming import CATALOG, SEARCH_INDEX, asset_key, named
 from pdf_assets.orchestration.partitions import keys_of_run
-from pdf_assets.orchestration.processing import (
-    attempt,
-    process,
-    published_metadata,
-    retry_policy,
-)
-from pdf_assets.pipeline.plan import Plan
-from pdf_assets.pipeline.progress import Progress
-from pdf_assets.pipeline.registry import AWAITING_OCR, active_stages
+from pdf_assets.orchestration.processing import Processing, attempt, retry_policy
+from pdf_assets.pipeline.plan import code_version
+from pdf_assets.pipeline.registry import active_stages
 from pdf_assets.sdk.base import StageType
 from pdf_assets.search.publish import publish
 from pdf_assets.stages.page_stream import PageStreamStage
@@ -28,20 +23,11 @@ from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.store import Store, is_content_hash
 
 
-class ProcessConfig(dg.Config):
-    force: bool = Field(default=False, description="Redo the selected assets although they are current.")
-    defer_ocr: bool = Field(default=False, description="Finish everything else from the text layer.")
-    retry_failed: bool = Field(default=True, description="Try again where a document failed before.")
-    index: bool = Field(default=True, description="Add to the search index now, not at the next search.")
-
-
 def step_name(settings: Settings, calls_service: bool) -> str:
     return named(settings, "send_documents" if calls_service else "process_documents")
 
 
-def stage_assets(
-    settings: Settings, partitions: dg.DynamicPartitionsDefinition, progress: Progress | None = None
-) -> list[dg.AssetsDefinition]:
+def stage_assets(settings: Settings, partitions: dg.DynamicPartitionsDefinition) -> list[dg.AssetsDefinition]:
     """Define the stages' assets.
 
     The stages that call a service have a step of their own, which comes later.
@@ -49,14 +35,11 @@ def stage_assets(
     groups = (
         [s for s in active_stages(settings) if s.calls_service == is_remote] for is_remote in (False, True)
     )
-    return [_step(settings, stages, partitions, progress) for stages in groups if stages]
+    return [_step(settings, stages, partitions) for stages in groups if stages]
 
 
 def _step(
-    settings: Settings,
-    stages: list[StageType],
-    partitions: dg.DynamicPartitionsDefinition,
-    progress: Progress | None,
+    settings: Settings, stages: list[StageType], partitions: dg.DynamicPartitionsDefinition
 ) -> dg.AssetsDefinition:
     @dg.multi_asset(
         name=step_name(settings, stages[0].calls_service),
@@ -66,20 +49,12 @@ def _step(
         retry_policy=retry_policy(settings),
     )
     def process_documents(context: dg.AssetExecutionContext, config: ProcessConfig) -> Iterator[Any]:
-        plan = Plan(
-            settings,
-            selected={key.path[-1] for key in context.selected_asset_keys},
-            deferred=AWAITING_OCR if config.defer_ocr else (),
-            force=config.force,
-            retry=config.retry_failed,
-            attempt=context.run.run_id,
-            indexes=config.index,
-        )
-        with attempt(context.op_execution_context, settings):
+        with attempt(step := context.op_execution_context, settings):
+            plan = config.plan(step, settings, {key.path[-1] for key in context.selected_asset_keys})
             store = Store(settings).prepare()
-            keys = keys_of_run(context.op_execution_context)
-            documents = [document for key in keys if (document := archived(store, key))]
-            yield from process(context.op_execution_context, plan, documents, progress or Progress())
+            documents = [document for key in keys_of_run(step) if (document := archived(store, key))]
+            config.keep_ocr_flags(settings, [document.content_hash for document in documents])
+            yield from Processing(step, plan).run(documents)
         for stage in stages:
             if stage.name in plan.selected:
                 yield silent_output(
@@ -99,13 +74,13 @@ def published_assets(settings: Settings) -> dg.AssetsDefinition:
         description="The DuckDB file with a row for every source, document, stage result, page, date and "
         "mention. Runs publish their documents to it as they go; materializing it checks the whole store.",
         kinds={"duckdb"},
-        code_version="2",
+        code_version=PUBLISHED_VERSIONS[CATALOG],
     )
     index_spec = dg.AssetSpec(
         asset_key(settings, SEARCH_INDEX),
         deps=[asset_key(settings, CATALOG)],
         description="The full-text index of the catalogue's pages and records. Runs add to it as they go.",
-        code_version="1",
+        code_version=PUBLISHED_VERSIONS[SEARCH_INDEX],
     )
 
     # `--partition-range` asks for this policy even of an asset without partitions.
@@ -122,10 +97,13 @@ def published_assets(settings: Settings) -> dg.AssetsDefinition:
             for name in (CATALOG, SEARCH_INDEX)
             if asset_key(settings, name) in context.selected_asset_keys
         ]
-        publish(settings, indexes=SEARCH_INDEX in names)
+        with attempt(context.op_execution_context, settings):
+            publish(settings, indexes=SEARCH_INDEX in names)
         for name in names:
             yield dg.MaterializeResult(
-                asset_key=asset_key(settings, name), metadata=published_metadata(settings, name)
+                asset_key=asset_key(settings, name),
+                metadata=published_metadata(settings, name),
+                data_version=dg.DataVersion(catalog_version(settings.catalog_path)),
             )
 
     return catalog
@@ -141,7 +119,7 @@ def _spec(settings: Settings, stage: StageType, partitions: dg.DynamicPartitions
         asset_key(settings, stage.name),
         deps=[asset_key(settings, need) for need in stage.needs],
         description=inspect.getdoc(stage),
-        code_version=stage.version,
+        code_version=code_version(stage, settings),
         group_name=settings.asset_group,
         partitions_def=partitions,
         skippable=True,

@@ -1,38 +1,61 @@
 """Close the runs whose process was killed. Dagster would count them as running for ever."""
 
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import dagster as dg
 
 from pdf_assets.core.settings import Settings
+from pdf_assets.orchestration.naming import CATALOG, SEARCH_INDEX, asset_key
+from pdf_assets.pipeline.registry import active_stages
 from pdf_assets.store.locks import Locks
 
 OWNER_TAG = "pdf-assets/process"
+_NOBODY = "nobody"
 _BEGUN = [dg.DagsterRunStatus[name] for name in ("NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 _UNCLAIMED_SECONDS = 600
+_IN_PROCESS = ("in_process", "execute_in_process_executor")
 
 
-def owner(settings: Settings, run_id: str) -> str:
-    """Name this process for a run's tag, with the run's id, because a run that repeats another inherits its
-    tags.
-    """
-    return f"{Locks(settings).register_process()} {run_id}"
+def owner(settings: Settings, run_id: str, process: str | None = None) -> str:
+    """Name this process for a run's tag, and the run too, since a re-execution inherits its tags."""
+    return f"{process or Locks(settings).register_process()} {run_id}"
 
 
 def claim(instance: dg.DagsterInstance, settings: Settings, run_id: str) -> None:
     instance.add_run_tags(run_id, {OWNER_TAG: owner(settings, run_id)})
 
 
-def close_dead_runs(instance: dg.DagsterInstance, settings: Settings, job_name: str | None = None) -> int:
-    """Close the runs whose process is dead, and those of the given job that never reached their step."""
+@contextmanager
+def claimed(context: dg.OpExecutionContext, settings: Settings) -> Iterator[None]:
+    """Claim the run unless a live process has. A step in a process of its own gives it up at its end."""
+    instance, run_id = context.instance, context.run.run_id
+    holder = _holder(instance.get_run_by_id(run_id) or context.run)
+    if is_free := holder in (None, _NOBODY) or Locks(settings).is_dead(str(holder)):
+        claim(instance, settings, run_id)
+    try:
+        yield
+    finally:
+        if is_free and context.job_def.executor_def.name not in _IN_PROCESS:
+            instance.add_run_tags(run_id, {OWNER_TAG: owner(settings, run_id, _NOBODY)})
+
+
+def close_dead_runs(
+    instance: dg.DagsterInstance,
+    settings: Settings,
+    is_ours: Callable[[dg.DagsterRun], bool] = lambda _: False,
+    patience: float = _UNCLAIMED_SECONDS,
+) -> int:
+    """Close the runs whose process is dead, and those of ours that have not reached a step in time."""
     closed = 0
     for record in instance.get_run_records(dg.RunsFilter(statuses=_BEGUN)):
-        process, _, run_id = record.dagster_run.tags.get(OWNER_TAG, "").rpartition(" ")
-        if run_id == record.dagster_run.run_id:
-            is_dead = Locks(settings).is_dead(process)
+        if holder := _holder(record.dagster_run):
+            is_dead = holder != _NOBODY and Locks(settings).is_dead(holder)
         else:
-            silence = time.time() - record.update_timestamp.timestamp()
-            is_dead = record.dagster_run.job_name == job_name and silence > _UNCLAIMED_SECONDS
+            is_dead = (
+                is_ours(record.dagster_run) and time.time() - record.update_timestamp.timestamp() > patience
+            )
         # It may have ended in good order since it was listed.
         if is_dead and (run := instance.get_run_by_id(record.dagster_run.run_id)) and not run.is_finished:
             is_retried = instance.run_retries_enabled and run.status != dg.DagsterRunStatus.CANCELING
@@ -42,11 +65,23 @@ def close_dead_runs(instance: dg.DagsterInstance, settings: Settings, job_name: 
     return closed
 
 
+def is_local_run_of_our_assets(instance: dg.DagsterInstance, settings: Settings, run: dg.DagsterRun) -> bool:
+    """Say whether the run must reach one of our steps soon. Other launchers wait for a machine."""
+    names = [*(stage.name for stage in active_stages(settings)), CATALOG, SEARCH_INDEX]
+    is_ours = run.asset_selection and run.asset_selection <= {asset_key(settings, name) for name in names}
+    return bool(is_ours) and isinstance(instance.run_launcher, dg.DefaultRunLauncher)
+
+
 def is_busy(instance: dg.DagsterInstance, settings: Settings, job_name: str) -> bool:
     """Say whether the job has an unfinished run.
 
     One run at a time, so that what arrives meanwhile makes one batch.
     """
-    close_dead_runs(instance, settings, job_name)
+    close_dead_runs(instance, settings, lambda run: run.job_name == job_name)
     unfinished = dg.RunsFilter(job_name=job_name, statuses=[dg.DagsterRunStatus.QUEUED, *_BEGUN])
     return bool(instance.get_runs(unfinished, limit=1))
+
+
+def _holder(run: dg.DagsterRun) -> str | None:
+    process, _, run_id = run.tags.get(OWNER_TAG, "").rpartition(" ")
+    return process if run_id == run.run_id else None

@@ -14,9 +14,9 @@ from pdf_assets.orchestration.resource import ARCHIVE_KEY, archive_resource_for
 from pdf_assets.orchestration.sensors import (
     bucket_sensor,
     completion_schedule,
-    dead_run_sensor,
     folder_sensor,
     pending_work_sensor,
+    runs_sensor,
 )
 from pdf_assets.pipeline.plan import service_plan
 
@@ -43,10 +43,11 @@ def build_definitions(
     fulltext, services = jobs.fulltext_job(settings), jobs.services_job(settings)
     announced, has_repository = announcements_job(settings), settings.eprint_url or settings.submission_url
     folder = jobs.folder_job(settings)
+    all_jobs = [jobs.ingest_job(settings), bucket, folder, spool, completion, fulltext, services, announced]
     return dg.Definitions(
         assets=[*stage_assets(settings, partitions_for(settings)), published_assets(settings)],
         asset_checks=[failures_check(settings), legibility_check(settings), expectations_check(settings)],
-        jobs=[bucket, folder, spool, completion, fulltext, services, announced],
+        jobs=all_jobs,
         sensors=[
             bucket_sensor(settings, bucket),
             folder_sensor(settings, folder),
@@ -56,7 +57,7 @@ def build_definitions(
                 settings, services, pending_work.SERVICES, "watch_services", service_plan(settings).selected
             ),
             kinesis_sensor(settings, announced),
-            dead_run_sensor(settings),
+            runs_sensor(settings, [job.name for job in all_jobs]),
         ],
         schedules=[completion_schedule(settings, completion)],
         resources={

@@ -9,8 +9,9 @@ import logging
 import os
 import re
 import shutil
+import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,10 +22,12 @@ import yaml
 from dagster._core.definitions.source_asset import SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION
 from dagster._core.events import (
     AssetMaterializationPlannedData,
+    AssetObservationData,
     DagsterEventBatchMetadata,
     StepMaterializationData,
 )
 from dagster._core.instance.ref import InstanceRef
+from dagster._core.remote_origin import RemoteJobOrigin, RemoteRepositoryOrigin
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage, SqlEventLogStorage
 from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
 from dagster._core.storage.event_log.schema import (
@@ -42,8 +45,14 @@ from filelock import FileLock
 
 from pdf_assets.core.settings import Settings
 
-_FREE_TEXT = {"message", "user_message", "description", "text"}
-_BATCHED = (dg.DagsterEventType.ASSET_MATERIALIZATION, dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED)
+_FREE_TEXT = {"message", "user_message", "description", "text", "md_str"}
+_BATCHED = [
+    dg.DagsterEventType[f"ASSET_{kind}"]
+    for kind in ("MATERIALIZATION", "MATERIALIZATION_PLANNED", "OBSERVATION")
+]
+_NO_RUN = ""
+_ITERATION_SECONDS = 3
+_last_millisecond: dict[dg.AssetKey | None, int] = {}
 
 
 class _BatchingEventLog(ConsolidatedSqliteEventLogStorage):
@@ -176,41 +185,111 @@ def quiet_instance(dagster_home: Path) -> dg.DagsterInstance:
     return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(dagster_home), overrides=overrides))
 
 
-def log_materializations(
-    context: dg.OpExecutionContext, materializations: Sequence[dg.AssetMaterialization]
+def log_asset_events(
+    context: dg.OpExecutionContext,
+    events: Sequence[dg.AssetMaterialization] | Sequence[dg.AssetObservation],
+    *,
+    is_runless: bool = False,
 ) -> list[dg.DagsterEvent]:
     """Store events of one asset as a batch. The caller yields them, so that results list them too."""
     step = context.get_step_execution_context().step
-    events = [
+    wrapped = [
         dg.DagsterEvent(
-            event_type_value=dg.DagsterEventType.ASSET_MATERIALIZATION.value,
+            event_type_value="ASSET_OBSERVATION"
+            if isinstance(event, dg.AssetObservation)
+            else "ASSET_MATERIALIZATION",
             job_name=context.job_name,
             step_handle=step.handle,
             node_handle=step.node_handle,
             step_kind_value=step.kind.value,
-            event_specific_data=StepMaterializationData(materialization),
+            event_specific_data=AssetObservationData(event)
+            if isinstance(event, dg.AssetObservation)
+            else StepMaterializationData(event),
         )
-        for materialization in materializations
+        for event in events
     ]
-    _report(context, events)
-    return events
+    _report(context, wrapped, is_runless)
+    return wrapped
 
 
-def log_planned(context: dg.OpExecutionContext, key: dg.AssetKey, partitions: Sequence[str]) -> None:
-    """Say that the run meant to make these partitions, so that they turn red when it fails."""
+def log_planned(
+    context: dg.OpExecutionContext, key: dg.AssetKey, partitions: Sequence[str], *, is_runless: bool = False
+) -> None:
+    """Say that the run meant to make these partitions, so that they turn red when it fails.
+
+    Planned by no run, they stay as they were whatever becomes of this one.
+    """
     step_key = context.get_step_execution_context().step.key
     build = dg.DagsterEvent.build_asset_materialization_planned_event
-    _report(
-        context,
-        [build(context.job_name, step_key, AssetMaterializationPlannedData(key, p)) for p in partitions],
+    events = [build(context.job_name, step_key, AssetMaterializationPlannedData(key, p)) for p in partitions]
+    _report(context, events, is_runless)
+
+
+def _report(context: dg.OpExecutionContext, events: Sequence[dg.DagsterEvent], is_runless: bool) -> None:
+    if not events:
+        return
+    batch, run_id, key = uuid.uuid4().hex, _NO_RUN if is_runless else context.run.run_id, events[0].asset_key
+    # The UI shows one event of an asset for each millisecond.
+    start = max(int(time.time() * 1000) - len(events) - 1, _last_millisecond.get(key, 0))
+    _last_millisecond[key] = start + len(events)
+    for number, event in enumerate(events, start=1):
+        place = DagsterEventBatchMetadata(batch, number == len(events))
+        context.instance.report_dagster_event(
+            event, run_id, logging.DEBUG, place, (start + number + 0.5) / 1000
+        )
+
+
+def latest_event_ids(
+    instance: dg.DagsterInstance, key: dg.AssetKey, partitions: set[str]
+) -> Mapping[str, int]:
+    return instance.get_latest_storage_id_by_partition(
+        key, dg.DagsterEventType.ASSET_MATERIALIZATION, partitions
     )
 
 
-def _report(context: dg.OpExecutionContext, events: Sequence[dg.DagsterEvent]) -> None:
-    batch, run_id = uuid.uuid4().hex, context.run.run_id
-    for number, event in enumerate(events, start=1):
-        place = DagsterEventBatchMetadata(batch, number == len(events))
-        context.instance.report_dagster_event(event, run_id, logging.DEBUG, batch_metadata=place)
+def config_of_step(context: dg.OpExecutionContext, name: str) -> Mapping[str, Any]:
+    """Give another step's config, with its references to the environment resolved."""
+    step = context.get_step_execution_context().resolved_run_config.ops.get(name)
+    return step.config if step and isinstance(step.config, Mapping) else {}
+
+
+def narrow_backfill(
+    context: dg.OpExecutionContext, without: Collection[dg.AssetKey] = ()
+) -> set[dg.AssetKey]:
+    """Take these assets out of the run's backfill, and return those that it still targets.
+
+    The daemon writes back what it read at the start of its iteration, so the change is checked after a while.
+    """
+    while (backfill := context.instance.get_backfill(context.run.tags.get("dagster/backfill", ""))) and (
+        data := backfill.asset_backfill_data
+    ):
+        kept = set(data.target_subset.asset_keys).difference(without)
+        if not kept or kept == data.target_subset.asset_keys:
+            return kept
+        data = data._replace(
+            target_subset=data.target_subset.filter_asset_keys(kept),
+            requested_subset=data.requested_subset.filter_asset_keys(kept),
+        )
+        context.instance.update_backfill(backfill._replace(asset_backfill_data=data))
+        time.sleep(_ITERATION_SECONDS)
+    return set()
+
+
+def place_run(context: dg.SensorEvaluationContext, run: dg.DagsterRun) -> None:
+    """Record the sensor's code location as that of a finished run, without which it cannot be re-executed."""
+    if context.code_location_origin and context.repository_name:
+        repository = RemoteRepositoryOrigin(context.code_location_origin, context.repository_name)
+        context.instance.add_run_tags(run.run_id, {".dagster/repository": repository.get_label()})
+        context.instance.run_storage.replace_job_origin(run, RemoteJobOrigin(repository, run.job_name))
+
+
+def serve_ui(module: str, port: int) -> None:
+    """Do what `dagster dev` and `dg dev` do. The first is superseded, and the second needs a project."""
+    from dagster._cli.dev import dev_command_impl
+    from dagster_shared.cli import WorkspaceOpts
+
+    workspace = WorkspaceOpts(module_name=[module])
+    dev_command_impl("warning", "info", "colored", str(port), "127.0.0.1", False, None, False, workspace)
 
 
 def silent_output(name: str, value: object = None) -> dg.Output[object]:
@@ -285,12 +364,3 @@ def _redact_rows(
 def _overwrite_deletions(connection: sql.Connection) -> None:
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("PRAGMA secure_delete = ON")
-
-
-class PinnedPartitions(dg.DynamicPartitionsDefinition):
-    """Partitions whose every range is `pinned`: one run can then cover scattered documents."""
-
-    pinned: Sequence[str] = ()
-
-    def get_partition_keys_in_range(self, partition_key_range: dg.PartitionKeyRange) -> Sequence[str]:
-        return self.pinned

@@ -9,6 +9,7 @@ from typing import Any
 import dagster as dg
 
 from pdf_assets.catalog.publish import publish_catalog
+from pdf_assets.core.errors import UsageError
 from pdf_assets.core.settings import Settings
 from pdf_assets.fulltext.extractions import Extractions
 from pdf_assets.intake.archive import Arrival, Intake
@@ -18,20 +19,39 @@ from pdf_assets.intake.request import tagged
 from pdf_assets.intake.spool import Spool
 from pdf_assets.intake.watched import Differences, bucket_differences, folder_differences, source_key
 from pdf_assets.orchestration import pending_work
+from pdf_assets.orchestration.assets import archived
 from pdf_assets.orchestration.backlog import Backlog
-from pdf_assets.orchestration.checks import fail_for, input_lines
+from pdf_assets.orchestration.config import IngestConfig
+from pdf_assets.orchestration.health import Outcome, report_health
 from pdf_assets.orchestration.naming import named
-from pdf_assets.orchestration.processing import attempt, process, retry_policy
+from pdf_assets.orchestration.processing import Processing, attempt, retry_policy
+from pdf_assets.orchestration.wording import input_line
 from pdf_assets.pipeline.plan import Plan, full_plan, own_plan, service_plan
 from pdf_assets.pipeline.progress import Progress
 from pdf_assets.search.publish import publish
 from pdf_assets.store.attempts import Attempts
-from pdf_assets.store.members import with_members
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
 S3_KEY = "pdf_assets_s3"
 BUCKET_JOB, FOLDER_JOB = "ingest_bucket", "ingest_folder"
+
+
+def ingest_job(settings: Settings, progress: Progress | None = None) -> dg.JobDefinition:
+    def ingest(context: dg.OpExecutionContext) -> None:
+        """Process the documents that the config lists. `pdf-assets ingest` makes runs of this job."""
+        config, store = IngestConfig(**context.op_config), Store(settings).prepare()
+        active = full_plan(settings).selected
+        if unknown := set(config.assets).difference(active):
+            raise UsageError(f"The asset {unknown.pop()} is not in this code location. Check its settings.")
+        documents = [document for key in config.documents if (document := archived(store, key))]
+        config.keep_ocr_flags(settings, [document.content_hash for document in documents])
+        outcome = Outcome()
+        for phase in config.plan(context, settings, config.assets or active).phases():
+            deque(Processing(context, phase, progress, outcome).run(documents), maxlen=0)
+        _conclude(context, settings, outcome)
+
+    return one_step_job(settings, ingest, config_schema=IngestConfig.to_config_schema().as_field())
 
 
 def bucket_job(settings: Settings) -> dg.JobDefinition:
@@ -63,9 +83,11 @@ def spool_job(settings: Settings) -> dg.JobDefinition:
         spool, plan = Spool(settings), own_plan(settings)
         with spool.lock():
             arrivals = _archive(context, settings, pending_work.SPOOL.take(settings))
-            failures = _complete(context, plan, _content_hashes(arrivals))
-            spool.clear(arrivals, plan)
-        fail_for(_refusals(arrivals) + failures)
+            outcome = _complete(context, plan, _content_hashes(arrivals), _refusals(arrivals))
+            for moved in spool.clear(arrivals, plan):
+                message = f"Moved to {moved.destination}. {moved.cause}"
+                context.log.warning("%s", input_line(moved.content_hash, moved.path.name, message))
+        _conclude(context, settings, outcome)
 
     return one_step_job(settings, ingest_spool)
 
@@ -76,10 +98,10 @@ def fulltext_job(settings: Settings) -> dg.JobDefinition:
         extractions, store = Extractions(settings), Store(settings)
         waiting = pending_work.FULLTEXT.take(settings)
         held = [key for item in waiting if (key := item.content_hash) and store.document(key).is_archived]
-        failures = _complete(context, replace(own_plan(settings), retry=True), held)
+        outcome = _complete(context, replace(own_plan(settings), retry=True), held)
         for extraction in waiting:
             extractions.finish(extraction)
-        fail_for(failures)
+        _conclude(context, settings, outcome)
 
     return one_step_job(settings, extract_fulltext)
 
@@ -87,7 +109,8 @@ def fulltext_job(settings: Settings) -> dg.JobDefinition:
 def services_job(settings: Settings) -> dg.JobDefinition:
     def call_services(context: dg.OpExecutionContext) -> None:
         """Make `tei` and `archived_links`, as far as they are on, for the documents that lack them."""
-        fail_for(_complete(context, service_plan(settings), pending_work.SERVICES.take(settings)))
+        outcome = _complete(context, service_plan(settings), pending_work.SERVICES.take(settings))
+        _conclude(context, settings, outcome)
 
     return one_step_job(settings, call_services)
 
@@ -96,8 +119,10 @@ def completion_job(settings: Settings) -> dg.JobDefinition:
     def complete_documents(context: dg.OpExecutionContext) -> None:
         """Make whatever is missing or stale, except what has failed permanently."""
         publish_catalog(settings)  # Which notices the documents that have vanished.
-        hashes = sorted(Store(settings).content_hashes())
-        fail_for([line for plan in full_plan(settings).phases() for line in _complete(context, plan, hashes)])
+        hashes, outcome = sorted(Store(settings).content_hashes()), Outcome()
+        for plan in full_plan(settings).phases():
+            _complete(context, plan, hashes, outcome)
+        _conclude(context, settings, outcome)
 
     return one_step_job(settings, complete_documents)
 
@@ -127,7 +152,8 @@ def _catch_up(
     batch = Attempts(settings, job).take(found.new, source_key)
     found.new.clear()
     arrivals = _archive(context, settings, batch, s3)
-    fail_for(_refusals(arrivals) + _complete(context, own_plan(settings), _content_hashes(arrivals)))
+    outcome = _complete(context, own_plan(settings), _content_hashes(arrivals), _refusals(arrivals))
+    _conclude(context, settings, outcome)
 
 
 def _archive(
@@ -136,23 +162,26 @@ def _archive(
     fetcher = Fetcher(settings, threading.Event(), s3)
     batch = (tagged(source, settings) for source in sources)
     arrivals = list(Intake(settings, fetcher, revives=False).archive(batch))
-    for line in _refusals(arrivals):
-        context.log.warning("%s", line)
-    context.log.info("Took %d files, of which %d are new.", len(arrivals), sum(a.is_new for a in arrivals))
+    context.log.info("Files taken: %d, of which new: %d.", len(arrivals), sum(a.is_new for a in arrivals))
     return arrivals
 
 
-def _refusals(arrivals: Iterable[Arrival]) -> list[str]:
-    refused = (arrival.source for arrival in arrivals if not (arrival.content_hash or arrival.is_forgotten))
-    return [f"{source.uri}: {source.error}" for source in refused]
+def _refusals(arrivals: Iterable[Arrival]) -> Outcome:
+    outcome = Outcome()
+    for arrival in arrivals:
+        if not (arrival.content_hash or arrival.is_forgotten):
+            outcome.refuse(input_line(None, arrival.source.uri, str(arrival.source.error)))
+    return outcome
 
 
 def _content_hashes(arrivals: Iterable[Arrival]) -> list[str]:
     return list(dict.fromkeys(arrival.content_hash for arrival in arrivals if arrival.content_hash))
 
 
-def _complete(context: dg.OpExecutionContext, plan: Plan, content_hashes: Sequence[str]) -> list[str]:
-    """Process what is due, and return a line for each input whose document this run tried and that failed."""
+def _complete(
+    context: dg.OpExecutionContext, plan: Plan, content_hashes: Sequence[str], outcome: Outcome | None = None
+) -> Outcome:
+    """Process what is due, and add to `outcome` how the documents that this run tried have ended."""
     settings, store = plan.settings, Store(plan.settings)
     # The passwords in the settings were tried when a document first failed, so they do not make it due.
     choosing = replace(plan, settings=settings.model_copy(update={"passwords": ()}))
@@ -160,14 +189,13 @@ def _complete(context: dg.OpExecutionContext, plan: Plan, content_hashes: Sequen
     if backlog.warning:
         context.log.warning(backlog.warning)
     documents = [store.document(key) for key in backlog.content_hashes]
+    processing = Processing(context, plan, outcome=outcome)
     if documents:
-        deque(process(context, plan, documents, Progress()), maxlen=0)
+        deque(processing.run(documents), maxlen=0)
     publish(settings, content_hashes, indexes=not settings.postgres_url)
-    tried = map(store.document, with_members(store, (document.content_hash for document in documents)))
-    outcomes = ((document, document.results()) for document in tried)
-    return [
-        line
-        for document, results in outcomes
-        if any(result.status == "failed" for name, result in results.items() if name in plan.selected)
-        for line in input_lines(store, document, str(plan.first_error(results)))
-    ]
+    return processing.outcome
+
+
+def _conclude(context: dg.OpExecutionContext, settings: Settings, outcome: Outcome) -> None:
+    report_health(context.instance, settings)
+    outcome.conclude(context)

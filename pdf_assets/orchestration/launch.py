@@ -2,28 +2,26 @@
 
 import os
 import sys
-import uuid
 
 from pdf_assets.core.errors import RunError, UsageError
 from pdf_assets.core.settings import Settings
-from pdf_assets.orchestration.dead_runs import OWNER_TAG, is_busy, owner
+from pdf_assets.orchestration.dead_runs import is_busy
 from pdf_assets.orchestration.graph import build_definitions
 from pdf_assets.orchestration.instance import open_instance
 from pdf_assets.orchestration.naming import named
-from pdf_assets.orchestration.runs import QUIET
+from pdf_assets.orchestration.runs import execute
 
 
 def launch(settings: Settings, job_name: str) -> None:
     """Run the job, unless a run of it is going already."""
-    job, run_id = build_definitions(settings).resolve_job_def(named(settings, job_name)), str(uuid.uuid4())
+    job = build_definitions(settings).resolve_job_def(named(settings, job_name))
     with open_instance(settings) as instance:
         if is_busy(instance, settings, job.name):
             return
-        tags = {OWNER_TAG: owner(settings, run_id)}
-        result = job.execute_in_process(QUIET, instance, raise_on_error=False, run_id=run_id, tags=tags)
+        result = execute(job, instance, settings)
     for event in result.get_step_failure_events():
         if error := event.step_failure_data.error:
-            raise RunError(f"{(error.cause or error).message.strip()} (Dagster run {run_id[:8]})")
+            raise RunError(f"{(error.cause or error).message.strip()} (Dagster run {result.run_id[:8]})")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,6 @@ from pdf_assets.pipeline.plan import Plan
 from pdf_assets.store.store import Store, is_content_hash
 
 _AT_ONCE = 500
-_FAILED_STEP = "mark_failed_documents"
 
 
 def restore_partitions(plan: Plan, content_hashes: Sequence[str]) -> None:
@@ -38,10 +37,12 @@ def restore_partitions(plan: Plan, content_hashes: Sequence[str]) -> None:
             has_failures |= any(r.status == "failed" for _, results in stored for r in results.values())
         return has_failures
 
-    @dg.op(name=_FAILED_STEP)
+    @dg.op
     def mark_failed_documents(has_failures: bool) -> None:
         if has_failures:
-            raise dg.Failure("Some documents had failed. Only a failed run turns their partitions red.")
+            raise dg.Failure(
+                "Some documents had failed. Only a failed run turns their partitions red.", {"failed": True}
+            )
 
     @dg.job
     def rebuild() -> None:
@@ -50,7 +51,7 @@ def restore_partitions(plan: Plan, content_hashes: Sequence[str]) -> None:
     with open_instance(plan.settings) as instance:
         partitions.register(instance, plan.settings, content_hashes)
         result = rebuild.execute_in_process(run_config=QUIET, instance=instance, raise_on_error=False)
-        raise_if_broken(result, _FAILED_STEP)
+        raise_if_broken(result)
 
 
 def registered_hashes(settings: Settings) -> list[str]:

@@ -1,18 +1,16 @@
 """The body of every step that processes documents: work, report to Dagster, and publish as it goes."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import dagster as dg
 
-from pdf_assets.catalog.queries import row_counts
 from pdf_assets.core.errors import OutageError, RunError, UsageError
 from pdf_assets.core.settings import Settings
-from pdf_assets.orchestration import events
-from pdf_assets.orchestration.dead_runs import claim
-from pdf_assets.orchestration.internals import log_materializations
+from pdf_assets.orchestration import events, health
+from pdf_assets.orchestration.dead_runs import claimed
+from pdf_assets.orchestration.internals import log_asset_events, narrow_backfill
 from pdf_assets.orchestration.naming import CATALOG, SEARCH_INDEX, asset_key
 from pdf_assets.orchestration.partitions import register
 from pdf_assets.orchestration.run_log import forwarding_logs
@@ -21,6 +19,7 @@ from pdf_assets.pipeline.plan import Plan
 from pdf_assets.pipeline.progress import Progress
 from pdf_assets.search.publish import publish
 from pdf_assets.store.document import DocumentFolder
+from pdf_assets.store.store import Store
 
 _COLLECT_SECONDS = 0.2
 _REPORT_SECONDS = 2
@@ -43,68 +42,93 @@ def retry_policy(settings: Settings) -> dg.RetryPolicy:
 def attempt(context: dg.OpExecutionContext, settings: Settings) -> Iterator[None]:
     """Claim the run for this process, and leave only the step's transient errors to the retry policy."""
     try:
-        claim(context.instance, settings, context.run.run_id)
-        yield
+        with claimed(context, settings):
+            yield
     except OutageError:
         raise
     except (RunError, UsageError) as error:
         raise dg.Failure(str(error), allow_retries=False) from None
     except (dg.DagsterExecutionInterruptedError, KeyboardInterrupt):
+        # A run that fails while it is being cancelled ends as cancelled, so nothing turns red.
+        run = context.instance.get_run_by_id(context.run.run_id)
+        if run and run.status == dg.DagsterRunStatus.STARTED and not context.instance.run_retries_enabled:
+            context.instance.report_run_canceling(run, "Its process was interrupted.")
         raise dg.Failure("The run was stopped.", allow_retries=False) from None
 
 
-def process(
-    context: dg.OpExecutionContext, plan: Plan, documents: Sequence[DocumentFolder], progress: Progress
-) -> Iterator[dg.DagsterEvent]:
-    """Process the documents, reporting and publishing as they finish.
+class Processing:
+    """Processes documents in a step, reporting and publishing as they finish, and counts how they end."""
 
-    The events are stored already. An asset's step yields them so that the run's result lists them.
-    """
-    given = {document.content_hash for document in documents}
+    def __init__(
+        self,
+        context: dg.OpExecutionContext,
+        plan: Plan,
+        progress: Progress | None = None,
+        outcome: health.Outcome | None = None,
+    ) -> None:
+        self._context, self._plan, self._settings = context, plan, plan.settings
+        self._progress = progress or Progress()
+        self._stages = [stage.name for stage in plan.stages if stage.name in plan.selected]
+        self.outcome = outcome or health.Outcome()
+        # In a cluster, whoever searches keeps an index.
+        self._indexes = plan.indexes and not plan.settings.postgres_url
 
-    def report(finished: Sequence[Finished]) -> list[dg.DagsterEvent]:
+    def run(self, documents: Sequence[DocumentFolder]) -> Iterator[dg.DagsterEvent]:
+        """Yield events that are stored already, for an asset's step to pass on to the run's result."""
+        context, settings, stop = self._context, self._settings, self._progress.stop
+        given = {document.content_hash for document in documents}
+        self._narrow_backfill(self._plan.deferred)
+        unpublished: list[str] = []
+        report_at, publish_at = time.monotonic() + _REPORT_SECONDS, _next_publication(settings)
+        with forwarding_logs(context) as flush_logs, Batch(self._plan, documents, self._progress) as batch:
+            try:
+                while batch.wait(_COLLECT_SECONDS) and not stop.is_set():
+                    flush_logs()
+                    if time.monotonic() > report_at:
+                        finished = batch.collect()
+                        unpublished += [item.document.content_hash for item in finished]
+                        yield from self._report(finished, given)
+                        report_at = time.monotonic() + _REPORT_SECONDS
+                    if unpublished and time.monotonic() > publish_at:
+                        publish(settings, unpublished, indexes=self._indexes)
+                        unpublished.clear()
+                        publish_at = _next_publication(settings)
+            finally:
+                # However the step ends, what is finished reaches Dagster and the catalogue.
+                batch.stop()
+                last = self._report(batch.collect(), given)
+                publish(settings, given, indexes=self._indexes)
+        yield from last
+        yield from self._report_publication()
+        if stop.is_set():
+            context.instance.report_run_canceling(context.run, "Interrupted from the keyboard.")
+            raise dg.DagsterExecutionInterruptedError
+
+    def _report(self, finished: Sequence[Finished], given: Container[str]) -> list[dg.DagsterEvent]:
         if members := [key for item in finished if (key := item.document.content_hash) not in given]:
-            register(context.instance, plan.settings, members)
-        return events.report(context, plan, finished, members=set(members))
+            register(self._context.instance, self._settings, members)
+        store = Store(self._settings)
+        for document, results in finished:
+            self.outcome.add(store, document, results, self._stages)
+        return events.report(self._context, self._plan, finished, members=set(members))
 
-    # In a cluster, whoever searches keeps an index.
-    indexes = plan.indexes and not plan.settings.postgres_url
-    unpublished: list[str] = []
-    report_at, publish_at = time.monotonic() + _REPORT_SECONDS, _next_publication(plan.settings)
-    with forwarding_logs(context) as flush_logs, Batch(plan, documents, progress) as batch:
-        try:
-            while batch.wait(_COLLECT_SECONDS) and not progress.stop.is_set():
-                flush_logs()
-                if time.monotonic() > report_at:
-                    finished = batch.collect()
-                    unpublished += [item.document.content_hash for item in finished]
-                    yield from report(finished)
-                    report_at = time.monotonic() + _REPORT_SECONDS
-                if unpublished and time.monotonic() > publish_at:
-                    publish(plan.settings, unpublished, indexes=indexes)
-                    unpublished.clear()
-                    publish_at = _next_publication(plan.settings)
-        finally:
-            # However the step ends, what is finished reaches Dagster and the catalogue.
-            batch.stop()
-            last = report(batch.collect())
-            publish(plan.settings, given, indexes=indexes)
-    yield from last
-    for name in (CATALOG, SEARCH_INDEX) if indexes else (CATALOG,):
-        if (key := asset_key(plan.settings, name)) not in context.job_def.asset_layer.selected_asset_keys:
-            published = dg.AssetMaterialization(key, metadata=published_metadata(plan.settings, name))
-            yield from log_materializations(context, [published])
-    if progress.stop.is_set():
-        # A run that fails while it is being cancelled ends as cancelled, so nothing turns red.
-        context.instance.report_run_canceling(context.run, "Interrupted from the keyboard.")
-        raise dg.DagsterExecutionInterruptedError
+    def _report_publication(self) -> Iterator[dg.DagsterEvent]:
+        """Report the catalogue and the index, unless a step of this run or of its backfill will."""
+        context, settings = self._context, self._settings
+        targeted = self._narrow_backfill(self._plan.deferred)
+        catalog_step_is_lost = self.outcome.failed and not self._plan.stages[-1].calls_service
+        # A backfill launches nothing that depends on a failed partition, and would call it failed.
+        coming = self._narrow_backfill([CATALOG, SEARCH_INDEX]) if catalog_step_is_lost else targeted
+        for name in (CATALOG, SEARCH_INDEX) if self._indexes else (CATALOG,):
+            if asset_key(settings, name) not in {*coming, *context.job_def.asset_layer.selected_asset_keys}:
+                yield from log_asset_events(context, [events.publication(context.instance, settings, name)])
+        if asset_key(settings, CATALOG) in targeted - coming:
+            context.instance.report_runless_asset_event(health.matches_expectations(context, settings))
+
+    def _narrow_backfill(self, names: Iterable[str]) -> set[dg.AssetKey]:
+        return narrow_backfill(self._context, [asset_key(self._settings, name) for name in names])
 
 
 def _next_publication(settings: Settings) -> float:
     size = settings.catalog_path.stat().st_size if settings.catalog_path.exists() else 0
     return time.monotonic() + _PUBLISH_SECONDS + size / _PUBLISH_BYTES_A_SECOND
-
-
-def published_metadata(settings: Settings, name: str) -> dict[str, Any]:
-    path = settings.catalog_path if name == CATALOG else settings.index_path
-    return {"path": dg.MetadataValue.path(path), **row_counts(settings.catalog_path)}

@@ -1,6 +1,7 @@
 """The sensors and the schedule. They only look: all reading and hashing is left to the run."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import dagster as dg
@@ -9,9 +10,10 @@ from dagster_aws.s3 import S3Resource
 from pdf_assets.core.settings import Settings
 from pdf_assets.intake.watched import Differences, bucket_differences, folder_differences, source_key
 from pdf_assets.orchestration import pending_work
-from pdf_assets.orchestration.dead_runs import close_dead_runs, is_busy
+from pdf_assets.orchestration.dead_runs import close_dead_runs, is_busy, is_local_run_of_our_assets
 from pdf_assets.orchestration.jobs import BUCKET_JOB, FOLDER_JOB
 from pdf_assets.orchestration.naming import named
+from pdf_assets.orchestration.runs import place_runs
 from pdf_assets.store.attempts import Attempts, RunBackoff
 
 _LISTING_SECONDS = 20  # Of the 60 that Dagster gives a tick.
@@ -83,13 +85,17 @@ def pending_work_sensor(
     return watch
 
 
-def dead_run_sensor(settings: Settings) -> dg.SensorDefinition:
+def runs_sensor(settings: Settings, job_names: Sequence[str]) -> dg.SensorDefinition:
     @dg.sensor(
-        description="Fails the runs whose worker has died, on whichever machine, so that they are retried.",
-        **sensor_options(settings, "watch_workers", settings.postgres_url),
+        description="Closes the runs whose process has died, and lets the commands' runs be re-executed.",
+        **sensor_options(settings, "watch_workers", is_configured=True),
     )
     def watch_workers(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        return dg.SkipReason(f"{close_dead_runs(context.instance, settings)} runs had lost their worker.")
+        place_runs(context, job_names)
+        is_ours = partial(is_local_run_of_our_assets, context.instance, settings)
+        return dg.SkipReason(
+            f"{close_dead_runs(context.instance, settings, is_ours)} runs had lost their worker."
+        )
 
     return watch_workers
 

@@ -3,11 +3,13 @@
 import json
 import uuid
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import xxhash
 
+from pdf_assets.core.errors import UsageError
 from pdf_assets.core.settings import Settings
 from pdf_assets.pipeline.registry import active_stages, all_stages
 from pdf_assets.sdk.base import PageStage, StageType
@@ -63,10 +65,8 @@ class Plan:
         return [replace(self, selected=names) for names in (own, remote) if names]
 
     def fingerprint(self, stage: StageType, results: Results) -> str:
-        settings = stage.inputs(self.settings_for(results))
-        inputs = [results[need].digest for need in stage.needs]
-        return xxhash.xxh3_128_hexdigest(
-            json.dumps([stage.version, settings, inputs], default=_plain).encode()
+        return fingerprint(
+            recipe(stage, self.settings_for(results)), [results[n].digest for n in stage.needs]
         )
 
     def is_current(self, stage: StageType, results: Results) -> bool:
@@ -114,6 +114,24 @@ class Plan:
                 label = f"{stage.name} {result.status}" if stage.needs else result.trouble
                 return f"[{label}] {result.error}"
         return None
+
+
+def recipe(stage: StageType, settings: Settings) -> str:
+    """Spell out what a stage's result depends on, apart from the document."""
+    return json.dumps([stage.version, stage.inputs(settings)], default=_plain)
+
+
+def fingerprint(recipe: str, digests: Sequence[str]) -> str:
+    """Identify the result that a recipe gives for inputs with these digests."""
+    return xxhash.xxh3_128_hexdigest(f"{recipe[:-1]}, {json.dumps(digests)}]".encode())
+
+
+def code_version(stage: StageType, settings: Settings) -> str:
+    """Give the stage's version, with a digest of its settings if it has any."""
+    with suppress(UsageError):  # The run says what is wrong with them.
+        if stage.inputs(settings):
+            return f"{stage.version}+{xxhash.xxh32_hexdigest(recipe(stage, settings).encode())}"
+    return stage.version
 
 
 def full_plan(settings: Settings) -> Plan:

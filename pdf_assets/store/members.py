@@ -1,6 +1,6 @@
 """The documents that were found inside another. They follow its collections, owners and currency."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError
@@ -92,3 +92,15 @@ def pass_on(store: Store, container: DocumentFolder) -> None:
 
 def _folder(store: Store, member: Member) -> Folder:
     return store.document(member.content_hash) if member.content_hash else store.refused
+
+
+def keep_flags(
+    store: Store, content_hashes: Iterable[str], flags: Mapping[str, str], drops_earlier: bool = False
+) -> None:
+    """Store the flags with these documents and their members.
+
+    Members that are unpacked later take them from their container.
+    """
+    for document in map(store.document, with_members(store, content_hashes)):
+        if document.is_archived:
+            document.set_flags({**({} if drops_earlier else document.flags), **flags})

@@ -11,6 +11,7 @@ from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import Record, records
 from pdf_assets.core.entitlement import IS_VISIBLE, Entitlement
 from pdf_assets.core.errors import DocumentError
+from pdf_assets.core.links import partition_link
 from pdf_assets.sdk.outputs import page_count
 from pdf_assets.search.marking import Marker
 from pdf_assets.search.opening import open_finder
@@ -69,6 +70,9 @@ def read(
         findings=shown["findings"],
         rects=rects,
         hit_pages=hit_pages,
+        # Behind tokens, readers are not operators.
+        partition=(reader.is_total or not site.settings.jwt_secret)
+        and partition_link(site.settings, content_hash),
         has_searchable=bool(SearchablePdf.name in results and results[SearchablePdf.name].files),
     )
 

@@ -1,10 +1,7 @@
 """Contracts with Dagster's private API. If an upgrade breaks one, `internals.py` needs a look."""
 
 import dagster as dg
-from dagster._core.definitions.data_version import CachingStaleStatusResolver, StaleStatus
-from dagster._core.loader import LoadingContextForTest
 
-from pdf_assets import build_definitions
 from pdf_assets.orchestration.backlog import Backlog
 from pdf_assets.orchestration.internals import _BatchingEventLog
 from pdf_assets.orchestration.runs import materialize
@@ -12,6 +9,7 @@ from pdf_assets.pipeline.plan import Plan
 from pdf_assets.pipeline.progress import Progress
 from pdf_assets.stages.dates import dates
 from pdf_assets_tests import pdfs
+from pdf_assets_tests.orchestration.records import unsynced
 from pdf_assets_tests.project import STAGE_NAMES, wait_for
 
 
@@ -46,16 +44,9 @@ def test_events_are_stored_in_batches_and_read_back_like_any_others(project, mon
 
 def test_a_new_code_version_makes_a_partition_stale(project, monkeypatch):
     [key] = ingest(project, 1)
-
-    def staleness():
-        graph = build_definitions(project.settings()).resolve_asset_graph()
-        with project.instance() as instance:
-            resolver = CachingStaleStatusResolver(instance, graph, LoadingContextForTest(instance))
-            return [resolver.get_status(dg.AssetKey(name), key) for name in ("text", "dates")]
-
-    assert staleness() == [StaleStatus.FRESH, StaleStatus.FRESH]
+    assert unsynced(project, key) == set()
     monkeypatch.setattr(dates.stage, "version", "newer")
-    assert staleness() == [StaleStatus.FRESH, StaleStatus.STALE]
+    assert unsynced(project, key) == {"dates"}
 
 
 def test_remembered_keys_follow_another_writers_changes(project):

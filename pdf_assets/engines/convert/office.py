@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pdf_assets.core.errors import DocumentError
-from pdf_assets.engines.convert import flat_odf, tracked_changes
+from pdf_assets.engines.convert import flat_odf, spreadsheets, tracked_changes
 from pdf_assets.engines.convert.base import Sample, Task
 from pdf_assets.engines.convert.embedded import Embedded
 from pdf_assets.engines.convert.libreoffice import export
@@ -118,12 +118,12 @@ def convert(task: Task) -> None:
 
 
 def _convert_unlocked(task: Task, sample: Sample) -> None:
-    from pdf_assets.engines.convert.formats import choose  # Only now can it be seen what it is.
-
-    if not (chosen := choose(sample)):
+    workbook = spreadsheets.recognise(sample)
+    if not (mime_type := workbook or recognise(sample)):
         raise DocumentError("What its password opens is no known document.", "unsupported")
     (folder := task.folder / "unlocked").mkdir()
-    chosen[0].convert(inner := replace(task, sample=sample, mime_type=chosen[1], folder=folder))
+    inner = replace(task, sample=sample, mime_type=mime_type, folder=folder)
+    (spreadsheets.convert if workbook else convert)(inner)
     inner.pdf.replace(task.pdf)
     task.mime_type = inner.mime_type
 

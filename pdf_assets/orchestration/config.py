@@ -1,0 +1,63 @@
+"""What the Launchpad can set for a run."""
+
+from collections.abc import Collection, Sequence
+
+import dagster as dg
+from pydantic import Field, SecretStr, ValidationError
+
+from pdf_assets.core.errors import UsageError
+from pdf_assets.core.settings import OCR_FLAGS, Settings
+from pdf_assets.engines.ocr.languages import find_tessdata
+from pdf_assets.pipeline.plan import Plan
+from pdf_assets.pipeline.registry import AWAITING_OCR
+from pdf_assets.store.members import keep_flags
+from pdf_assets.store.store import Store
+
+_STAYS = "It stays with the run's documents, as the flag of `ingest` does."
+
+
+class ProcessConfig(dg.Config):
+    force: bool = Field(default=False, description="Redo the selected assets although they are current.")
+    defer_ocr: bool = Field(default=False, description="Finish everything else from the text layer.")
+    retry_failed: bool = Field(default=True, description="Try again where a document failed before.")
+    index: bool = Field(default=True, description="Add to the search index now, not at the next search.")
+    ocr_mode: str | None = Field(default=None, description=f"auto, force or off. {_STAYS}")
+    ocr_preset: str | None = Field(default=None, description=f"fast, balanced or best. {_STAYS}")
+    ocr_languages: str | None = Field(default=None, description=f"Such as eng+deu. {_STAYS}")
+    reset_ocr_flags: bool = Field(default=False, description="Drop the OCR options given before.")
+    passwords: list[str] = Field(
+        default=[],
+        description="Tried on locked files. Dagster keeps a run's config, so prefer [{env: NAME}].",
+        json_schema_extra={"dagster__is_secret": True},
+    )
+
+    def plan(self, context: dg.OpExecutionContext, settings: Settings, selected: Collection[str]) -> Plan:
+        passwords = (*settings.passwords, *map(SecretStr, self.passwords))
+        return Plan(
+            settings.model_copy(update={"passwords": passwords}),
+            selected,
+            deferred=AWAITING_OCR if self.defer_ocr else (),
+            force=self.force,
+            retry=self.retry_failed,
+            attempt=context.run.run_id,
+            indexes=self.index,
+        )
+
+    def keep_ocr_flags(self, settings: Settings, content_hashes: Sequence[str]) -> None:
+        """Store the OCR options with these documents. Raises `UsageError` if one cannot be used."""
+        flags = {name: value for name in OCR_FLAGS if (value := getattr(self, name))}
+        try:
+            Settings.model_validate(dict(settings) | flags)
+        except ValidationError as error:
+            raise UsageError(
+                "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
+            ) from None
+        if self.ocr_languages:
+            find_tessdata(self.ocr_languages, settings.tessdata)
+        if flags or self.reset_ocr_flags:
+            keep_flags(Store(settings), content_hashes, flags, self.reset_ocr_flags)
+
+
+class IngestConfig(ProcessConfig):
+    documents: list[str] = Field(description="Their content hashes.")
+    assets: list[str] = Field(default=[], description="All of them if empty.")

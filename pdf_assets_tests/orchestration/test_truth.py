@@ -1,0 +1,163 @@
+"""Dagster's records say what the store does: what is stale, what failed and why, and under which names."""
+
+import json
+import os
+
+import dagster as dg
+import pytest
+
+from pdf_assets import build_definitions
+from pdf_assets.orchestration.dead_runs import OWNER_TAG, close_dead_runs
+from pdf_assets.orchestration.runs import QUIET
+from pdf_assets_tests import pdfs
+from pdf_assets_tests.orchestration.records import error_of, last_check, log_of, shown, unsynced
+from pdf_assets_tests.orchestration.test_unattended import run
+from pdf_assets_tests.project import STAGE_NAMES
+
+LOCKED = pdfs.locked_pdf()
+
+
+def launch(project, keys, assets=STAGE_NAMES, **config):
+    """Materialize a range as the Launchpad does."""
+    definitions = build_definitions(project.settings(), executor=dg.in_process_executor)
+    job = dg.define_asset_job("chosen", selection=list(assets))
+    job = dg.Definitions.merge(definitions, dg.Definitions(jobs=[job])).resolve_job_def("chosen")
+    tags = {"dagster/asset_partition_range_start": keys[0], "dagster/asset_partition_range_end": keys[-1]}
+    with project.instance() as instance:
+        run_config = {"ops": {"process_documents": {"config": config}}, **QUIET}
+        return job.execute_in_process(run_config, instance, raise_on_error=False, tags=tags)
+
+
+def stale_counts(project, **settings):
+    environment = {f"PDF_ASSETS_{name.upper()}": value for name, value in settings.items()}
+    rows = map(json.loads, project.cli("status", "--format", "json", env=environment).stdout.splitlines())
+    return {row["status"]: row["count"] for row in rows if row["kind"] == "stale results"}
+
+
+def test_a_changed_setting_makes_just_its_asset_stale(project):
+    key = project.add("a.pdf", pdfs.text_pdf("Met on 3/4/1963"))
+    project.cli("ingest", "in")
+    project.add("b.pdf", pdfs.text_pdf("With a preset of its own"))
+    project.cli("ingest", "in/b.pdf", "--ocr-preset", "fast")
+    assert (unsynced(project, key), stale_counts(project)) == (set(), {})
+    assert unsynced(project, key, date_order="dmy") == {"dates"}
+    assert unsynced(project, key, ocr_preset="best") == {"ocr"}
+    assert stale_counts(project, date_order="dmy", ocr_preset="best") == {"dates": 2, "ocr": 1}
+
+
+def test_a_new_result_makes_what_needs_it_stale_and_the_same_result_does_not(project):
+    key = project.add("a.pdf", pdfs.scan_pdf("Harbour 1963"))
+    project.cli("ingest", "in", "--ocr-mode", "off")
+    assert launch(project, [key], ["ocr"], force=True).success
+    assert unsynced(project, key) == set()
+    assert launch(project, [key], ["ocr"], ocr_mode="auto").success
+    behind = {"dates", "mentions", "page_stream", "searchable_pdf"}
+    assert unsynced(project, key) == stale_counts(project).keys() == behind
+    assert launch(project, [key]).success
+    assert (unsynced(project, key), project.store.document(key).flags) == (set(), {"ocr_mode": "auto"})
+    with project.instance() as instance:
+        latest = instance.get_latest_materialization_event(dg.AssetKey("text")).asset_materialization
+    assert shown(latest)["preview"] == "Harbour 1963"
+
+
+def test_each_failure_is_named_in_the_log_the_error_the_check_and_its_partition(project):
+    bad = {project.add(f"*{n}*.pdf", pdfs.locked_pdf() + b"%%%d" % n): f"*{n}*.pdf" for n in range(26)}
+    good = project.add("good.pdf", pdfs.text_pdf("Fine"))
+    [whole] = project.register()
+    result = launch(project, whole.split("..."))
+    with project.instance() as instance:
+        error, log = error_of(instance, result.run_id), log_of(instance, result.run_id)
+        causes = shown(last_check(instance, "text"))["causes"]
+        observed = instance.fetch_observations(dg.AssetKey("text"), 100).records
+    assert "1 of 27 done and published" in error
+    assert "setting `passwords`" in error
+    assert "--password" not in error
+    assert causes.startswith("~~~\n")
+    for key, name in bad.items():
+        for lines in (error.splitlines(), log, causes.splitlines()):
+            assert sum(line.startswith(key[:12]) and f"{name}: It is password" in line for line in lines) == 1
+    assert {r.partition_key: shown(r.asset_observation)["file_name"] for r in observed} == bad
+
+    assert launch(project, [good]).success
+    with project.instance() as instance:
+        check = last_check(instance, "text")
+    assert (check.passed, shown(check)["failed"]) == (False, 26)
+
+
+def test_a_password_from_the_launchpad_reaches_no_event(project):
+    key = project.add("a.pdf", pdfs.locked_pdf(password="open-sesame"))
+    project.register()
+    os.environ["THE_WORD"] = "open-sesame"
+    assert launch(project, [key], passwords=[{"env": "THE_WORD"}]).success
+    assert project.holding(b"open-sesame") == []
+    assert launch(project, [key], passwords=["open-sesame"], force=True).success
+    assert project.statuses() == {"a.pdf": "ok"}
+    assert [file for file in project.holding(b"open-sesame") if "runs.db" not in file] == []
+
+
+@pytest.mark.parametrize("option", ["ocr_languages", "ocr_preset"])
+def test_a_wrong_option_is_refused_and_not_kept(project, option):
+    key = project.add("a.pdf", pdfs.text_pdf("Text"))
+    project.register()
+    result = launch(project, [key], **{option: "nonesuch"})
+    with project.instance() as instance:
+        assert {"ocr_languages": "nonesuch", "ocr_preset": "'balanced'"}[option] in error_of(
+            instance, result.run_id
+        )
+    assert project.store.document(key).flags == {}
+
+
+def test_deferred_ocr_stays_missing_beside_a_failure(project):
+    keys = [project.add("a.pdf", pdfs.scan_pdf("Later")), project.add("b.pdf", pdfs.locked_pdf())]
+    project.register()
+    assert not launch(project, keys, defer_ocr=True).success
+    assert project.colours("ocr", *keys) == [None, "FAILED"]
+
+
+def test_each_event_has_its_own_time_all_names_and_a_way_to_the_reader(project):
+    keys = [project.add(f"{n}.pdf", pdfs.text_pdf(f"Number {n}")) for n in range(40)]
+    project.add("copies/first.pdf", (project.inbox / "0.pdf").read_bytes())
+    project.cli("ingest", "in")
+    with project.instance() as instance:
+        records = instance.fetch_materializations(dg.AssetKey("text"), 100).records
+        [made] = instance.get_runs()
+    assert len({int(record.timestamp * 1000) for record in records}) == 40
+    [first] = (shown(record.asset_materialization) for record in records if record.partition_key == keys[0])
+    assert sorted(name.rpartition("/")[2] for name in first["names"]) == ["0.pdf", "first.pdf"]
+    assert first["reader"] == f"http://127.0.0.1:8000/read/{keys[0]}/1"
+    assert (
+        f"127.0.0.1:3000/assets/text?view=partitions&partition={keys[0]}"
+        in project.cli("show", keys[0]).stdout
+    )
+    assert not [tag for tag in made.tags if "partition" in tag]
+    assert sorted(made.run_config["ops"]["ingest_step"]["config"]["documents"]) == sorted(keys)
+
+
+def test_the_spools_log_says_where_a_known_bad_file_went_and_its_check_is_evaluated(project):
+    definitions = build_definitions(project.settings(spool=project.inbox, spool_quiet_seconds=0))
+    with project.instance() as instance:
+        for name in ("first.pdf", "again.pdf"):
+            key = project.add(name, LOCKED)
+            result = run(definitions, "ingest_spool", instance)
+        [line] = (line for line in log_of(instance, result.run_id) if "Moved" in line)
+        assert line.startswith(
+            f"{key[:12]} again.pdf: Moved to {project.home}/spool-failures/again.pdf. [locked]"
+        )
+        assert not last_check(instance, "text").passed
+        assert last_check(instance, "ocr", "pages_are_read").passed
+
+
+def test_a_step_in_a_process_of_its_own_leaves_no_claim_that_would_get_its_run_closed(project):
+    key = project.add("a.pdf", pdfs.text_pdf("Text"))
+    project.register()
+    (project.folder / "theirs.py").write_text("import pdf_assets\ndefs = pdf_assets.build_definitions()\n")
+    project.materialize("--select", "raw_pdf", "--partition", key, target=("-f", "theirs.py"))
+    with project.instance() as instance:
+        [ended] = instance.get_runs()
+        going = instance.create_run_for_job(
+            dg.GraphDefinition(name="on").to_job(), status=dg.DagsterRunStatus.STARTED
+        )
+        instance.add_run_tags(
+            going.run_id, {OWNER_TAG: ended.tags[OWNER_TAG].replace(ended.run_id, going.run_id)}
+        )
+        assert close_dead_runs(instance, project.settings()) == 0
