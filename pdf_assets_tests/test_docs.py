@@ -14,6 +14,8 @@ from pdf_assets.catalog.schema import BUILT_IN_TABLES, CORE_TABLES
 from pdf_assets.cli.main import pdf_assets
 from pdf_assets_tests.project import ROOT
 
+pytestmark = pytest.mark.slow
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 

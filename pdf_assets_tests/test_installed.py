@@ -11,6 +11,8 @@ import pytest
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def installed(project, tmp_path_factory):

@@ -17,6 +17,8 @@ from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import Project
 from pdf_assets_tests.servers import Relay
 
+pytestmark = pytest.mark.slow
+
 KILLS, GROUPS = 20, 4
 
 

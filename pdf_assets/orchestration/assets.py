@@ -8,12 +8,12 @@ import dagster as dg
 
 from pdf_assets.core.settings import Settings
 from pdf_assets.orchestration.config import ProcessConfig
-from pdf_assets.orchestration.events import PUBLISHED_VERSIONS, catalog_version, published_metadata
 from pdf_assets.orchestration.internals import silent_output
 from pdf_assets.orchestration.io_manager import ALREADY_STORED, IO_MANAGER_KEY
 from pdf_assets.orchestration.naming import CATALOG, SEARCH_INDEX, asset_key, named
 from pdf_assets.orchestration.partitions import keys_of_run
 from pdf_assets.orchestration.processing import Processing, attempt, retry_policy
+from pdf_assets.orchestration.published import INDEX_VERSION, catalog_inputs, catalog_version, publication
 from pdf_assets.pipeline.plan import code_version
 from pdf_assets.pipeline.registry import active_stages
 from pdf_assets.sdk.base import StageType
@@ -68,19 +68,17 @@ def published_assets(settings: Settings) -> dg.AssetsDefinition:
     """Define the catalogue and the index in one step, since finding each one's inputs can take seconds."""
     catalog_spec = dg.AssetSpec(
         asset_key(settings, CATALOG),
-        deps=[
-            asset_key(settings, stage.name) for stage in active_stages(settings) if not stage.calls_service
-        ],
+        deps=[asset_key(settings, stage.name) for stage in catalog_inputs(settings)],
         description="The DuckDB file with a row for every source, document, stage result, page, date and "
         "mention. Runs publish their documents to it as they go; materializing it checks the whole store.",
         kinds={"duckdb"},
-        code_version=PUBLISHED_VERSIONS[CATALOG],
+        code_version=catalog_version(settings),
     )
     index_spec = dg.AssetSpec(
         asset_key(settings, SEARCH_INDEX),
         deps=[asset_key(settings, CATALOG)],
         description="The full-text index of the catalogue's pages and records. Runs add to it as they go.",
-        code_version=PUBLISHED_VERSIONS[SEARCH_INDEX],
+        code_version=INDEX_VERSION,
     )
 
     # `--partition-range` asks for this policy even of an asset without partitions.
@@ -100,11 +98,10 @@ def published_assets(settings: Settings) -> dg.AssetsDefinition:
         with attempt(context.op_execution_context, settings):
             publish(settings, indexes=SEARCH_INDEX in names)
         for name in names:
-            yield dg.MaterializeResult(
-                asset_key=asset_key(settings, name),
-                metadata=published_metadata(settings, name),
-                data_version=dg.DataVersion(catalog_version(settings.catalog_path)),
-            )
+            made = publication(context.instance, settings, name)
+            if stale := made.metadata.get("stale_results"):
+                context.log.warning("Results are stale: %s", stale.value)
+            yield dg.MaterializeResult(asset_key=made.asset_key, metadata=made.metadata, tags=made.tags)
 
     return catalog
 

@@ -1,26 +1,24 @@
-"""Tell Dagster what became of documents, and of the catalogue and the index."""
+"""Tell Dagster what became of documents: an event for each asset and document."""
 
 from collections.abc import Container, Mapping, Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
-from pdf_assets.catalog.queries import row_counts
 from pdf_assets.core.links import reader_link
-from pdf_assets.core.settings import Settings
 from pdf_assets.orchestration.internals import latest_event_ids, log_asset_events, log_planned
-from pdf_assets.orchestration.naming import CATALOG, asset_key
+from pdf_assets.orchestration.naming import asset_key
 from pdf_assets.orchestration.wording import for_the_ui
 from pdf_assets.pipeline.batch import Finished
-from pdf_assets.pipeline.plan import Plan, code_version, own_plan
+from pdf_assets.pipeline.plan import Plan, code_version
 from pdf_assets.sdk.base import StageType
 from pdf_assets.sdk.outputs import OCR, TEXT, page_count
 from pdf_assets.store.store import Store
 
 _BEFORE_ALL_EVENTS = 1  # As a pointer to an input that has no event yet. With NULL, nothing goes stale.
 _NAMES_LISTED = 50
+OUTDATED = "outdated"  # The code version of what was made with other code or settings.
 
 
 def report(
@@ -90,8 +88,8 @@ class _Describer:
             metadata["error"] = for_the_ui(result.error)
         needs = [need for need in stage.needs if need in results]
         is_current = len(needs) == len(stage.needs) and self._plan.is_current(stage, results)
-        tags = _provenance(
-            self._code_version(stage) if is_current else "outdated",
+        tags = provenance(
+            self._code_version(stage) if is_current else OUTDATED,
             result.digest,
             {asset_key(settings, n): (results[n].digest, self._event_ids(n).get(key)) for n in needs},
         )
@@ -103,32 +101,7 @@ class _Describer:
         return dg.AssetObservation(asset_key(self._plan.settings, stage.name), None, metadata, key)
 
 
-PUBLISHED_VERSIONS = {"catalog": "2", "search_index": "1"}
-
-
-def publication(instance: dg.DagsterInstance, settings: Settings, name: str) -> dg.AssetMaterialization:
-    """Describe the catalogue or the index as made from the latest events of what it needs."""
-    version = catalog_version(settings.catalog_path)
-    keys = [asset_key(settings, n) for n in (own_plan(settings).selected if name == CATALOG else [CATALOG])]
-    entries = (record.asset_entry for record in instance.get_asset_records(keys))
-    latest = {entry.asset_key: entry.last_materialization_storage_id for entry in entries}
-    tags = _provenance(PUBLISHED_VERSIONS[name], version, {key: (version, latest.get(key)) for key in keys})
-    return dg.AssetMaterialization(
-        asset_key(settings, name), None, published_metadata(settings, name), tags=tags
-    )
-
-
-def catalog_version(path: Path) -> str:
-    """Give the catalogue's data version. The file is replaced only if its content changes."""
-    return str(path.stat().st_mtime_ns)
-
-
-def published_metadata(settings: Settings, name: str) -> dict[str, Any]:
-    path = settings.catalog_path if name == CATALOG else settings.index_path
-    return {"path": dg.MetadataValue.path(path), **row_counts(settings.catalog_path)}
-
-
-def _provenance(code: str, data: str, inputs: Mapping[dg.AssetKey, tuple[str, int | None]]) -> dict[str, str]:
+def provenance(code: str, data: str, inputs: Mapping[dg.AssetKey, tuple[str, int | None]]) -> dict[str, str]:
     """Make the tags without which Dagster cannot tell that an explicit event has gone stale."""
     tags = {"dagster/code_version": code, "dagster/data_version": data}
     for key, (version, event_id) in inputs.items():

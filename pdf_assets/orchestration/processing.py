@@ -13,6 +13,7 @@ from pdf_assets.orchestration.dead_runs import claimed
 from pdf_assets.orchestration.internals import log_asset_events, narrow_backfill
 from pdf_assets.orchestration.naming import CATALOG, SEARCH_INDEX, asset_key
 from pdf_assets.orchestration.partitions import register
+from pdf_assets.orchestration.published import publication
 from pdf_assets.orchestration.run_log import forwarding_logs
 from pdf_assets.pipeline.batch import Batch, Finished
 from pdf_assets.pipeline.plan import Plan
@@ -121,7 +122,7 @@ class Processing:
         coming = self._narrow_backfill([CATALOG, SEARCH_INDEX]) if catalog_step_is_lost else targeted
         for name in (CATALOG, SEARCH_INDEX) if self._indexes else (CATALOG,):
             if asset_key(settings, name) not in {*coming, *context.job_def.asset_layer.selected_asset_keys}:
-                yield from log_asset_events(context, [events.publication(context.instance, settings, name)])
+                yield from log_asset_events(context, [publication(context.instance, settings, name)])
         if asset_key(settings, CATALOG) in targeted - coming:
             context.instance.report_runless_asset_event(health.matches_expectations(context, settings))
 

@@ -6,8 +6,11 @@ import os
 import shutil
 
 import dagster as dg
+import pytest
 
 from pdf_assets_tests import pdfs
+
+pytestmark = pytest.mark.slow
 
 
 def states(project, *arguments):

@@ -5,6 +5,7 @@ import os
 import signal
 
 import dagster as dg
+import pytest
 import requests
 
 from deploy.local import Cluster
@@ -14,6 +15,8 @@ from pdf_assets_tests import pdfs
 from pdf_assets_tests.deploy.backfills import backfill_outcome, launch_backfill
 from pdf_assets_tests.project import STAGE_NAMES, wait_for
 from pdf_assets_tests.servers import program, public_folder
+
+pytestmark = pytest.mark.slow
 
 WORKERS = ("worker-1", "worker-2")
 

@@ -9,6 +9,8 @@ from pdf_assets_tests.convert.files import docx, mail, zip_of
 from pdf_assets_tests.pdfs import locked_pdf, text_pdf
 from pdf_assets_tests.project import ROOT
 
+pytestmark = pytest.mark.slow
+
 FTM = ROOT / ".tools" / "ftm" / "bin"
 # Prints each entity that the library would change by cleaning it, or finds invalid.
 VALIDATE = """

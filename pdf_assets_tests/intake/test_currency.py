@@ -4,12 +4,16 @@ import json
 import os
 import shutil
 
+import pytest
+
 from pdf_assets import build_definitions
 from pdf_assets.intake import folders
 from pdf_assets.intake.request import list_sources, mark_gone
 from pdf_assets_tests.convert.files import zip_of
 from pdf_assets_tests.orchestration.test_unattended import run, tick
 from pdf_assets_tests.pdfs import text_pdf
+
+pytestmark = pytest.mark.slow
 
 
 def current(project):

@@ -16,6 +16,8 @@ from pdf_assets_tests.ocr.scans import LETTER, letter, read, typeset
 from pdf_assets_tests.pipeline.faulty import StuckOcr, graph_with
 from pdf_assets_tests.project import wait_for
 
+pytestmark = pytest.mark.slow
+
 
 def scan_of(image, dpi=200):
     return lambda pdf: pdfs.add_image(pdf, image, dpi)

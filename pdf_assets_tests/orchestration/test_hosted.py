@@ -5,6 +5,7 @@ import runpy
 from pathlib import Path
 
 import dagster as dg
+import pytest
 
 from pdf_assets.orchestration import partitions
 from pdf_assets.orchestration.backlog import Backlog
@@ -12,6 +13,8 @@ from pdf_assets.pipeline.plan import full_plan
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.orchestration.test_unattended import run
 from pdf_assets_tests.servers import postgres
+
+pytestmark = pytest.mark.slow
 
 HOST = Path(__file__).with_name("host_definitions.py")
 

@@ -46,7 +46,7 @@ def test_a_new_code_version_makes_a_partition_stale(project, monkeypatch):
     [key] = ingest(project, 1)
     assert unsynced(project, key) == set()
     monkeypatch.setattr(dates.stage, "version", "newer")
-    assert unsynced(project, key) == {"dates"}
+    assert unsynced(project, key) == {"dates", "catalog"}
 
 
 def test_remembered_keys_follow_another_writers_changes(project):

@@ -7,6 +7,8 @@ from pdf_assets import Page, PageStream, PageStreamIOManager, document_partition
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import ROOT
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = ("-f", ROOT / "examples" / "own_assets.py")
 
 

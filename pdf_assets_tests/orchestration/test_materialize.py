@@ -4,10 +4,13 @@ import json
 import shutil
 
 import dagster as dg
+import pytest
 
 from pdf_assets import Settings, build_definitions
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import ROOT, STAGE_NAMES
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_graph():

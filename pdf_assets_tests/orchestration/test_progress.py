@@ -15,6 +15,8 @@ from pdf_assets_tests.orchestration.test_unattended import run, texts, tick
 from pdf_assets_tests.pdfs import text_pdf
 from pdf_assets_tests.servers import Bucket, http_server
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def moto_bucket(monkeypatch):

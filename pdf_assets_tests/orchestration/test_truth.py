@@ -14,6 +14,8 @@ from pdf_assets_tests.orchestration.records import error_of, last_check, log_of,
 from pdf_assets_tests.orchestration.test_unattended import run
 from pdf_assets_tests.project import STAGE_NAMES
 
+pytestmark = pytest.mark.slow
+
 LOCKED = pdfs.locked_pdf()
 
 
@@ -40,9 +42,22 @@ def test_a_changed_setting_makes_just_its_asset_stale(project):
     project.add("b.pdf", pdfs.text_pdf("With a preset of its own"))
     project.cli("ingest", "in/b.pdf", "--ocr-preset", "fast")
     assert (unsynced(project, key), stale_counts(project)) == (set(), {})
-    assert unsynced(project, key, date_order="dmy") == {"dates"}
-    assert unsynced(project, key, ocr_preset="best") == {"ocr"}
+    assert unsynced(project, key, date_order="dmy") == {"dates", "catalog"}
+    assert unsynced(project, key, ocr_preset="best") == {"ocr", "catalog"}
     assert stale_counts(project, date_order="dmy", ocr_preset="best") == {"dates": 2, "ocr": 1}
+
+    os.environ["PDF_ASSETS_DATE_ORDER"] = "dmy"
+    definitions = build_definitions(project.settings())
+    with project.instance() as instance:
+        published = dg.materialize(
+            definitions.assets, QUIET, instance, definitions.resources, selection="catalog*"
+        )
+        assert shown(published.get_asset_materialization_events()[0].materialization)[
+            "stale_results"
+        ].startswith("2 of dates. Backfill")
+        assert unsynced(project, key) == {"dates", "catalog"}
+        assert run(definitions, "complete_documents", instance).success
+    assert unsynced(project, key) == set()
 
 
 def test_a_new_result_makes_what_needs_it_stale_and_the_same_result_does_not(project):

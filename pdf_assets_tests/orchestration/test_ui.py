@@ -2,9 +2,13 @@
 
 import shutil
 
+import pytest
+
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.orchestration.test_io_manager import EXAMPLE, add_documents, assert_example_ran
 from pdf_assets_tests.project import ROOT, wait_for
+
+pytestmark = pytest.mark.slow
 
 
 def backfill_everything(project, browser, address):

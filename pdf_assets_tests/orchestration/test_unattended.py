@@ -5,6 +5,7 @@ from contextlib import closing
 
 import dagster as dg
 import psutil
+import pytest
 from dagster_aws.s3 import S3Resource
 
 from pdf_assets import build_definitions
@@ -15,6 +16,8 @@ from pdf_assets.search.publish import publish
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import ROOT, wait_for
 from pdf_assets_tests.servers import Relay
+
+pytestmark = pytest.mark.slow
 
 
 def texts(project):

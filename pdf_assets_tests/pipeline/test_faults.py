@@ -7,6 +7,8 @@ import pytest
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.pipeline.faulty import FaultyRawPdf, FaultyThumbnails, graph_with
 
+pytestmark = pytest.mark.slow
+
 LIMITS = {"max_page_seconds": 3, "max_worker_mb": 400}
 
 

@@ -8,6 +8,8 @@ import pytest
 from pdf_assets_tests.pdfs import text_pdf
 from pdf_assets_tests.project import ROOT
 
+pytestmark = pytest.mark.slow
+
 MODEL = ROOT / ".tools" / "all-MiniLM-L6-v2"
 
 

@@ -20,6 +20,8 @@ from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import STAGE_NAMES, wait_for
 from pdf_assets_tests.sdk import own_stages
 
+pytestmark = pytest.mark.slow
+
 SHOUTS = "SELECT page, word FROM shouts ORDER BY ALL"
 
 

@@ -17,6 +17,8 @@ from pdf_assets_tests import pdfs
 from pdf_assets_tests.search.queries import random_query
 from pdf_assets_tests.search.test_finding import found
 
+pytestmark = pytest.mark.slow
+
 
 def add_pages(project, pages):
     with pdfs.pikepdf.new() as pdf:

@@ -14,6 +14,8 @@ from pdf_assets_tests.cli.test_overview import split_and_dump
 from pdf_assets_tests.ocr.scans import LETTER, STAMP, letter, read
 from pdf_assets_tests.project import BIN
 
+pytestmark = pytest.mark.slow
+
 
 def copy_of(project):
     return next(project.home.rglob("searchable.pdf"), None)

@@ -5,6 +5,7 @@ import os
 import threading
 
 import pypdfium2
+import pytest
 
 from deploy.servers import free_ports
 from pdf_assets import build_definitions
@@ -12,6 +13,8 @@ from pdf_assets_tests.orchestration.test_unattended import run, texts, tick
 from pdf_assets_tests.pdfs import scan_pdf, text_pdf
 from pdf_assets_tests.project import wait_for
 from pdf_assets_tests.servers import http_server
+
+pytestmark = pytest.mark.slow
 
 
 def tei(text):

@@ -18,6 +18,8 @@ from pdf_assets.search.syntax import parse
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.convert.files import zip_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def two(project):

@@ -2,10 +2,13 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 import requests
 
 from pdf_assets_tests.pdfs import locked_pdf, scan_pdf, text_pdf
 from pdf_assets_tests.project import wait_for
+
+pytestmark = pytest.mark.slow
 
 
 def ask(url, method="GET", **options):

@@ -6,10 +6,13 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import pytest
 import requests
 
 from pdf_assets_tests.pdfs import text_pdf
 from pdf_assets_tests.project import wait_for
+
+pytestmark = pytest.mark.slow
 
 
 def test_uploads_wait_in_blobprocs_layout_and_keep_every_origin(project):

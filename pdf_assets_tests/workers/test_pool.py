@@ -10,6 +10,8 @@ from pdf_assets.workers.pool import WorkerPool
 from pdf_assets.workers.worker import WorkerLostError
 from pdf_assets_tests.project import ROOT, wait_for
 
+pytestmark = pytest.mark.slow
+
 
 def pid(_):
     return os.getpid()
