@@ -83,7 +83,8 @@ def test_sensors_start_once_configured_and_the_schedule_stopped(project):
         "watch_bucket": "STOPPED",
         "watch_folder": "STOPPED",
         "watch_spool": "RUNNING",
-        **dict.fromkeys(["watch_fulltext", "watch_services", "watch_kinesis", "watch_workers"], "STOPPED"),
+        "watch_workers": "RUNNING",
+        **dict.fromkeys(["watch_fulltext", "watch_services", "watch_kinesis"], "STOPPED"),
         "complete_hourly": "STOPPED",
     }
 
