@@ -1,6 +1,7 @@
 IN ?= data/inbox
 BIN := .venv/bin
 MODEL := .tools/all-MiniLM-L6-v2
+TEST_LANGUAGES := deu rus ukr ell ara fas heb hin san kor frk
 UV := $(shell command -v uv || echo .tools/bin/uv)
 
 .PHONY: run ui cluster check test test-programs lint bench constraints ready
@@ -29,11 +30,12 @@ test: | $(UV)
 	@$(MAKE) --no-print-directory ready
 	@scripts/install-conda-package spacy-model-en_core_web_sm en_core_web_sm --no-deps
 	@$(MAKE) --no-print-directory $(MODEL)/onnx/model.onnx || echo "The test of examples/embeddings.py is skipped."
-	@$(BIN)/python -m pdf_assets.engines.ocr.languages deu+rus || scripts/install-system-package test-languages
+	@$(BIN)/python -m pdf_assets.engines.ocr.languages $(TEST_LANGUAGES) \
+		|| scripts/install-system-package languages $(TEST_LANGUAGES)
 	PATH="$(CURDIR)/$(BIN):$(dir $(abspath $(UV))):$$PATH" $(BIN)/pytest -n 3 --dist worksteal
 
 test-programs:
-	@for name in libreoffice pst-utils unar djvulibre mdbtools chromium clamav cluster; do scripts/install-system-package $$name || exit; done
+	@for name in libreoffice pst-utils unar djvulibre mdbtools chromium clamav cluster test-fonts; do scripts/install-system-package $$name || exit; done
 	@scripts/install-conda-package seaweedfs weed
 
 lint: .venv/.dev

@@ -6,6 +6,7 @@ import re
 import subprocess
 import unicodedata
 from collections import Counter
+from pathlib import Path
 from statistics import mean
 
 import duckdb
@@ -14,6 +15,7 @@ import pypdfium2
 from benchmarks.measure import CORPUS, cost, peak_megabytes
 
 SCANNED = CORPUS / "scanned"
+TYPESCRIPT = Path(__file__).with_name("typescript")
 
 
 def words(text):
@@ -43,14 +45,23 @@ def accuracy(texts, index):
     )
 
 
+def typescript_accuracy(texts):
+    scores = []
+    for truth in TYPESCRIPT.glob("*.txt"):
+        stem, _, page = truth.stem.rpartition("-p")
+        scores.append(f1(words(truth.read_text()), words(texts[f"{stem}.pdf", int(page)])))
+    return f"F1 {mean(scores):.4f} on {len(scores)} model-labelled pages"
+
+
 def ours(files, preset, home):
-    """The CPU of a whole ingest, less that of one that stops before OCR; and the texts."""
+    """The CPU of a whole ingest, that of one which stops before OCR, and the text of each page."""
     command = ("pdf-assets", "ingest", "--workers", "2", "--ocr-preset", preset, *files)
-    cpu = cost(*command, home=home).cpu - cost(*command, "--no-ocr", home=f"{home}-without").cpu
+    whole, without = cost(*command, home=home).cpu, cost(*command, "--no-ocr", home=f"{home}-without").cpu
     with duckdb.connect(home / "catalog.duckdb", read_only=True) as catalog:
-        return cpu, dict(
-            catalog.sql("SELECT name, text FROM pages JOIN documents USING (content_hash)").fetchall()
-        )
+        rows = catalog.sql(
+            "SELECT name, page, text FROM pages JOIN documents USING (content_hash)"
+        ).fetchall()
+    return whole, without, {(name, page): text for name, page, text in rows}
 
 
 def plain_tesseract(file, dpi, folder):
@@ -68,15 +79,19 @@ def against_ocrmypdf(folder):
         peer = sum(cost("ocrmypdf", "--quiet", file, folder / "peer.pdf").cpu for file in files)
         yield f"{title}, {pages} pages: ocrmypdf {peer / pages:.2f} s a page"
         for preset in ("fast", "balanced", "best"):
-            cpu, texts = ours(files, preset, folder / f"{preset}-{has_truth}")
-            line = f"{title}, {preset}: {cpu / pages:.2f} s a page, ratio {cpu / peer:.3f}"
-            yield f"{line}, {accuracy(texts, index)}" if has_truth else line
+            whole, without, texts = ours(files, preset, folder / f"{preset}-{has_truth}")
+            by_name = {name: text for (name, _), text in texts.items()}
+            yield (
+                f"{title}, {preset}: {(whole - without) / pages:.2f} s a page, "
+                f"ratio {(whole - without) / peer:.3f}, whole ingest {whole / peer:.3f}, "
+                + (accuracy(by_name, index) if has_truth else typescript_accuracy(texts))
+            )
     for dpi in (200, 300):
         texts = {name: plain_tesseract(SCANNED / name, dpi, folder) for name in index if index[name]["truth"]}
         yield f"plain Tesseract at {dpi} dpi: {accuracy(texts, index)}"
 
 
 def worker_memory(folder):
-    """One worker takes every awkward file in turn, so whatever builds up from file to file counts."""
-    files = sorted((CORPUS / "awkward").glob("*.pdf"))
+    """One worker takes every file in turn, so whatever builds up from file to file counts."""
+    files = [file for name in ("multilingual", "awkward") for file in sorted((CORPUS / name).glob("*.pdf"))]
     yield f"{peak_megabytes('pdf-assets', 'ingest', '--workers', '1', *files, home=folder)[1]:.0f} MB"

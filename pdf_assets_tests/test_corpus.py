@@ -3,7 +3,9 @@
 import pytest
 
 
-@pytest.mark.parametrize("name", ["born-digital", "dates", "scanned", "awkward", "office", "ordinary"])
+@pytest.mark.parametrize(
+    "name", ["born-digital", "dates", "scanned", "multilingual", "awkward", "office", "ordinary"]
+)
 def test_the_mark_is_met(project, corpus, office, name):
     figure = project.run("python", corpus.parent / "tools" / "score.py", name).stdout.splitlines()[-1]
     assert "mark" in figure or "files right" in figure

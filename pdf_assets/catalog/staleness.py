@@ -26,9 +26,9 @@ def stale_results(catalog: Connection, settings: Settings, scope: Scope) -> Coun
     """Count by stage. A result that only waits for a stale input to change is not counted."""
 
     @cache
-    def today(stage: StageType, flags: str) -> tuple[str, str | None]:
+    def today(stage: StageType, flags: str, data_version: str | None) -> tuple[str, bool]:
         own = settings.model_copy(update=json.loads(flags))
-        return recipe(stage, own), stage.data_version(own)
+        return recipe(stage, own), not data_version or stage.is_data_current(own, data_version)
 
     counts: Counter[str] = Counter()
     for stage in active_stages(settings):
@@ -36,8 +36,7 @@ def stale_results(catalog: Connection, settings: Settings, scope: Scope) -> Coun
             _RESULTS, {"stage": stage.name, "needs": list(stage.needs), **scope.parameters}
         )
         for flags, made_from, data_version, digests in rows.fetchall():
-            wanted, installed = today(stage, flags)
-            has_other_data = data_version and installed and data_version != installed
-            if has_other_data or made_from != fingerprint(wanted, digests):
+            wanted, is_data_current = today(stage, flags, data_version)
+            if not is_data_current or made_from != fingerprint(wanted, digests):
                 counts[stage.name] += 1
     return counts

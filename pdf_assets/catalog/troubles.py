@@ -39,7 +39,7 @@ def doubtful_pages(catalog: Connection, min_confidence: float) -> list[Trouble]:
         SELECT content_hash, 'ocr' AS stage, 'doubtful' AS status,
             array_to_string(list(
                 'page ' || page
-                || if(is_unread, ' is unread', ' has confidence ' || round(ocr_confidence)::INTEGER)
+                || if(is_unread, ' is unread', ' has confidence ' || floor(ocr_confidence)::INTEGER)
                 ORDER BY page
             )[:{_PAGES_LISTED}], ', ')
             || if(count(*) > {_PAGES_LISTED}, ', and ' || count(*) - {_PAGES_LISTED} || ' more', '')

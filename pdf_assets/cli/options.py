@@ -36,7 +36,7 @@ _PROCESSING = (
         help="Which pages to read.  [default: auto]",
     ),
     click.option("--ocr-preset", type=click.Choice(["fast", "balanced", "best"]), help="[default: balanced]"),
-    click.option("--ocr-languages", metavar="eng+deu", help="Tesseract's names for them.  [default: eng]"),
+    click.option("--ocr-languages", metavar="eng+deu", help="Tesseract's names for them.  [default: auto]"),
     click.option(
         "--reset-ocr-flags",
         is_flag=True,

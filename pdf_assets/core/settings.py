@@ -83,7 +83,7 @@ class Settings(BaseSettings):
     ocr_mode: Literal["auto", "force", "off"] = "auto"
     ocr_preset: Literal["fast", "balanced", "best"] = "balanced"
     ocr_min_confidence: Annotated[float, Field(ge=0, le=100)] = 80
-    ocr_languages: Annotated[str, Field(pattern=r"^[\w/]+(\+[\w/]+)*$")] = "eng"
+    ocr_languages: Annotated[str, Field(pattern=r"^[\w/]+(\+[\w/]+)*$")] = "auto"
     tessdata: AbsolutePath | None = None
     searchable_pdfa: bool = False
     searchable_optimize: bool = False

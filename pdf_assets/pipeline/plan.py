@@ -74,8 +74,9 @@ class Plan:
         if not (result := results.get(stage.name)) or result.fingerprint != self.fingerprint(stage, results):
             return False
         # These are not in the fingerprint, so that a result of a release that did not record them stays.
-        data_version = result.data_version and stage.data_version(self.settings_for(results))
-        return data_version in (None, result.data_version) and result.table in (None, stage.table)
+        if result.data_version and not stage.is_data_current(self.settings_for(results), result.data_version):
+            return False
+        return result.table in (None, stage.table)
 
     def is_due(self, stage: StageType, results: Results) -> bool:
         """Whether `stage` has to run, given that what it needs is settled."""

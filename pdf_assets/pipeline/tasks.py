@@ -148,7 +148,7 @@ def _save_result(plan: Plan, job: Job, stage: StageType, result: StageResult) ->
     job.results[stage.name] = result.model_copy(
         update={
             "fingerprint": plan.fingerprint(stage, job.results),
-            "data_version": stage.data_version(job.settings) if result.files else None,
+            "data_version": stage.data_version(job.settings, result.facts) if result.files else None,
             "table": stage.table,
             "checksums": {name: job.checksums[name] for name in result.files if name in job.checksums},
             "attempt": plan.attempt,

@@ -54,9 +54,14 @@ class Stage:
         return [getattr(settings, name) for name in cls.reads]
 
     @classmethod
-    def data_version(cls, settings: Settings) -> str | None:
-        """Identify the installed data that its files depend on. None, if unknown, makes nothing stale."""
+    def data_version(cls, settings: Settings, facts: Facts) -> str | None:
+        """Identify the installed data that a result with these facts depends on, if there is any."""
         return None
+
+    @classmethod
+    def is_data_current(cls, settings: Settings, data_version: str) -> bool:
+        """Say whether that data is as it was."""
+        return True
 
     @classmethod
     def table_lines(cls, document: DocumentFolder, results: Results) -> Iterator[bytes]:

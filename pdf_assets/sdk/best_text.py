@@ -39,15 +39,23 @@ def best_text(document: DocumentFolder, results: Results) -> Iterator[PageText]:
 
 def _recognised(reading: Recognised) -> PageText:
     source: TextSource = "layer+ocr" if reading.has_layer_text else "ocr"
+    is_unread = reading.has_unread_script
     return PageText(
-        reading.page, reading.text, source, True, reading.reason, False, reading.confidence, reading.engine
+        reading.page,
+        reading.text,
+        source,
+        True,
+        reading.reason,
+        is_unread,
+        reading.confidence,
+        reading.engine,
     )
 
 
 def _layer(layer: TextLayer, reading: Recognised | None) -> PageText:
     reason = reading.reason if reading else layer.ocr_reason
     # Garbage that still stands after OCR is garbage that OCR could not read.
-    is_unread = reason == "garbage" or (bool(reason) and not reading)
+    is_unread = reason == "garbage" or (reading.has_unread_script if reading else bool(reason))
     source: TextSource = "layer" if layer.text.strip() else "none"
     return PageText(layer.page, layer.text, source, layer.has_ocr_marker, reason, is_unread)
 

@@ -5,15 +5,18 @@ from contextlib import suppress
 
 from pdf_assets.core.errors import UsageError
 from pdf_assets.core.settings import Settings
-from pdf_assets.engines.ocr.languages import data_digest, find_tessdata
+from pdf_assets.engines.ocr.languages import data_version, find_tessdata, install_command, is_data_current
 from pdf_assets.engines.ocr.need import ocr_reason
-from pdf_assets.engines.ocr.reading import METHOD_VERSION
+from pdf_assets.engines.ocr.reading import METHOD_VERSION, Lack
 from pdf_assets.engines.ocr.recognise import recognise
 from pdf_assets.engines.pdf.pdfium import PdfPage
 from pdf_assets.sdk.base import PageOutput
 from pdf_assets.sdk.outputs import OCR, READINGS, SOURCE_TEXTS, TextLayer
 from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.stages.text import LayerStage, Text, text_facts
+from pdf_assets.store.records import Facts, Finding
+
+_PAGES_IN = "pages_in_"
 
 
 class Ocr(LayerStage):
@@ -27,12 +30,18 @@ class Ocr(LayerStage):
     is_slow = True
 
     @classmethod
-    def data_version(cls, settings: Settings) -> str | None:
+    def data_version(cls, settings: Settings, facts: Facts) -> str | None:
+        needs = [name.removeprefix(_PAGES_IN) for name in facts if name.startswith(_PAGES_IN)]
         with suppress(UsageError):
-            return data_digest(
-                find_tessdata(settings.ocr_languages, settings.tessdata), settings.ocr_languages
-            )
+            tessdata = find_tessdata(settings.ocr_languages, settings.tessdata)
+            return data_version(tessdata, settings.ocr_languages, needs)
         return None
+
+    @classmethod
+    def is_data_current(cls, settings: Settings, data_version: str) -> bool:
+        with suppress(UsageError):
+            return is_data_current(find_tessdata(settings.ocr_languages, settings.tessdata), data_version)
+        return True
 
     def pages(self, page_count: int) -> Sequence[int]:
         mode = self.job.settings.ocr_mode
@@ -50,11 +59,22 @@ class Ocr(LayerStage):
         facts = text_facts(recognised.text) | {
             "pages_read": 1,
             "pages_with_words": int(bool(recognised.lines)),
+            **{_PAGES_IN + need: 1 for need in recognised.needs},
         }
-        return PageOutput(recognised.model_dump_json(exclude_defaults=True).encode(), facts)
+        findings = [_finding(lack, page.number) for lack in recognised.lacks]
+        return PageOutput(recognised.model_dump_json(exclude_defaults=True).encode(), facts, findings)
 
     @property
     def _is_forced(self) -> bool:
         """Whether every page is read. A source's exact text is never replaced."""
         is_exact = SOURCE_TEXTS.name in self.job.results[RawPdf.name].files
         return self.job.settings.ocr_mode == "force" and not is_exact
+
+
+def _finding(lack: Lack, page: int) -> Finding:
+    outcome = "was not read" if lack.leaves_unread else "may be misread"
+    detail = (
+        f"Its {lack.name} text {outcome}, for want of Tesseract's data. "
+        f"Install it with `{install_command(lack.languages)}`, and ingest again."
+    )
+    return Finding(kind="missing_language", detail=detail, page=page)

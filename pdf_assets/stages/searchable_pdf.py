@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pdf_assets.engines.ocr.recognise import Recognised
+from pdf_assets.engines.searchable.build import is_signed, write_searchable
 from pdf_assets.sdk.base import DocumentStage
 from pdf_assets.sdk.outputs import pdf_path
 from pdf_assets.stages.ocr import Ocr
@@ -19,7 +20,7 @@ class SearchablePdf(DocumentStage):
     """The PDF with the recognised words as an invisible text layer. No copy is made if OCR added no word."""
 
     name = "searchable_pdf"
-    version = "2"
+    version = "3"
     needs = (RawPdf.name, Ocr.name)
     reads = ("searchable_pdfa", "searchable_optimize")
 
@@ -29,11 +30,6 @@ class SearchablePdf(DocumentStage):
         if not pages:
             document.remove(_FILE)
             return StageResult(status="ok", facts={"pages_with_words": 0})
-
-        from pdf_assets.engines.searchable.build import (  # OCRmyPDF is slow to load.
-            is_signed,
-            write_searchable,
-        )
 
         source = pdf_path(document, self.job.results)
         with self.staging(_FILE) as path:

@@ -1,5 +1,7 @@
 """Texts and pictures for the OCR tests."""
 
+import subprocess
+
 import pikepdf
 from PIL import Image, ImageDraw, ImageFont
 
@@ -10,18 +12,25 @@ was damaged during the storm, and that repairs will take
 several weeks. Vessels should keep to the marked channel
 until further notice is given by this office."""
 STAMP = "Exhibit 12 filed 03/14/2019 BATES 000417"
-FONT = "DejaVuSans.ttf"
 
 
 def letter():
     return pdfs.photograph(pdfs.lines(LETTER, y=300), size=(560, 400))
 
 
-def typeset(text):
-    """A picture of text in any European script."""
-    image = Image.new("L", (1700, 500), 255)
-    ImageDraw.Draw(image).multiline_text((100, 100), text, 0, ImageFont.truetype(FONT, 40), spacing=25)
+def typeset(*paragraphs, font="DejaVu Sans"):
+    """A picture of text. A paragraph may be a pair, of its text and its font."""
+    image, top = Image.new("L", (1700, 1100), 255), 100
+    for text, family in (part if isinstance(part, tuple) else (part, font) for part in paragraphs):
+        file = subprocess.check_output(["fc-match", "-f", "%{file}", family], text=True)
+        for line in text.split("\n"):
+            ImageDraw.Draw(image).text((100, top), line, 0, ImageFont.truetype(file, 40))
+            top += 70
     return image
+
+
+def scan_of(image, dpi=200):
+    return lambda pdf: pdfs.add_image(pdf, image, dpi)
 
 
 def read(project, *builders, **settings):

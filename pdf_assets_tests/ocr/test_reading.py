@@ -12,15 +12,11 @@ from PIL import Image, ImageOps
 
 from pdf_assets.engines.ocr.recognise import Recognised
 from pdf_assets_tests import pdfs
-from pdf_assets_tests.ocr.scans import LETTER, letter, read, typeset
+from pdf_assets_tests.ocr.scans import LETTER, letter, read, scan_of, typeset
 from pdf_assets_tests.pipeline.faulty import StuckOcr, graph_with
 from pdf_assets_tests.project import wait_for
 
 pytestmark = pytest.mark.slow
-
-
-def scan_of(image, dpi=200):
-    return lambda pdf: pdfs.add_image(pdf, image, dpi)
 
 
 def cached(project):
@@ -54,12 +50,10 @@ def test_a_blank_scan_has_no_words_and_is_not_flagged(project):
     assert project.sql("SELECT is_unread, ocr_confidence FROM pages") == [(False, None)]
 
 
-def test_languages(project):
-    german, russian = "Die Straße führt über mehrere Brücken", "Начальник порта сообщает о шторме"
-    rows = read(
-        project, scan_of(typeset(german)), scan_of(typeset(russian).rotate(180)), ocr_languages="deu+rus"
-    )
-    assert [text for text, *_ in rows] == [german, russian]
+def test_a_name_that_is_spaced_out_is_one_word(project):
+    text = "Subject: G U T I E R R E Z   V A L E N C I A\nwas seen in columns A B C D of the list"
+    [(found, *_)] = read(project, scan_of(typeset(text, font="DejaVu Sans Mono")))
+    assert found == "Subject: GUTIERREZ VALENCIA\nwas seen in columns A B C D of the list"
 
 
 def test_words_have_boxes_confidence_and_an_engine(project):
@@ -68,9 +62,7 @@ def test_words_have_boxes_confidence_and_an_engine(project):
     word = Recognised.model_validate_json(line).lines[0].words[0]
     assert word.text == "The"
     assert word.box == pytest.approx((72, 89, 96, 102), abs=3)
-    assert project.sql("SELECT ocr_confidence > 90, ocr_engine LIKE 'tesseract%' FROM pages") == [
-        (True, True)
-    ]
+    assert project.sql("SELECT ocr_confidence > 90, ocr_engine FROM pages") == [(True, "pp-ocr")]
     assert word.confidence > 80
 
 

@@ -91,6 +91,14 @@ def test_accents_hyphens_and_loose_matching(project):
         ("東京都の\n条例です", "都の条例", "都の\n条例"),
         ("Straße ﬁne", "strasse fine", "Straße ﬁne"),
         ("x cafe\u0301 y", "café", "cafe\u0301"),
+        ("das Waſſer iſt", "wasser", "Waſſer"),
+        ("свіже м\u02bcясо і", "м'ясо", "м\u02bcясо"),
+        ("свіже м’ясо і", "м\u02bcясо", "м’ясо"),
+        ("في إِدَارَةُ المبنى الآن", "اداره المبني", "إِدَارَةُ المبنى"),
+        ("در کتابی هست", "كتابي", "کتابی"),
+        ("عام١٩٦٣ كان", "1963", "١٩٦٣"),
+        ("لغةPythonوهي وJava لغة", "java", "Java"),
+        ("لغةPythonوهي", "وهي", "وهي"),
     ],
 )
 def test_a_match_is_marked_in_the_text_as_it_stands(text, query, marked):

@@ -6,21 +6,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-import pycountry
-
 from pdf_assets.cli.options import load_settings
 from pdf_assets.core.errors import DocumentError, UsageError
 from pdf_assets.core.settings import Settings
-from pdf_assets.engines.ocr.languages import find_tessdata
+from pdf_assets.engines.ocr.languages import find_tessdata, tesseract_name
 from pdf_assets.engines.ocr.need import Layer, ocr_reason
 from pdf_assets.engines.ocr.recognise import recognise
 from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
 from pdf_assets.engines.pdf.repair import examine
 from pdf_assets.engines.pdf.text import layer_text
 from pdf_assets.engines.searchable.build import write_searchable
-
-# Where Tesseract's name is not the ISO 639-3 code.
-_TESSERACT_NAMES = {"zh": "chi_sim", "nb": "nor", "nn": "nor", "tl": "fil", "ku": "kmr"}
 
 
 def main() -> int:
@@ -29,7 +24,7 @@ def main() -> int:
         return 1
     source, output = Path(sys.argv[1]), Path(sys.argv[2])
     try:
-        settings = load_settings(ocr_languages=_tesseract_name(sys.argv[3]))
+        settings = load_settings(ocr_languages=tesseract_name(sys.argv[3]))
         find_tessdata(settings.ocr_languages, settings.tessdata)
         with tempfile.TemporaryDirectory(dir=output.parent) as folder:
             os.replace(_convert(source, Path(folder), settings), output)
@@ -40,11 +35,6 @@ def main() -> int:
         print(error, file=sys.stderr)
         return 1
     return 0
-
-
-def _tesseract_name(code: str) -> str:
-    language = pycountry.languages.get(alpha_2=code)
-    return _TESSERACT_NAMES.get(code.lower()) or (str(language.alpha_3) if language else code)
 
 
 def _convert(source: Path, folder: Path, settings: Settings) -> Path:

@@ -14,6 +14,12 @@ def frequency(word: str, language: str = "en") -> int:
 
 
 @cache
+def commonest(language: str, count: int) -> list[str]:
+    counts = _frequencies(language)
+    return sorted(counts, key=counts.__getitem__, reverse=True)[:count]
+
+
+@cache
 def _frequencies(language: str) -> dict[str, int]:
     counts: dict[str, int] = json.loads(
         gzip.decompress(files("spellchecker").joinpath("resources", f"{language}.json.gz").read_bytes())

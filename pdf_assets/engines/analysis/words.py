@@ -4,7 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 Span = tuple[int, int]
 
@@ -15,8 +15,15 @@ UNSPACED = (
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 BARRIER = "\ufff9"  # Between a page's text and its notes. It is a word of its own, so no phrase crosses it.
 _PLAIN_LETTERS = str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "ـ": ""}
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe"}
+    | dict.fromkeys("\u02b9\u02bb\u02bc", " ")  # Apostrophes that Unicode counts as letters.
+    # Arabic's stretching stroke, and the forms of alef, yeh, kaf and heh that keyboards do not share.
+    | {"\u0640": "", "\u0671": "\u0627", "\u06a9": "\u0643"}
+    | dict.fromkeys("\u0649\u06cc\u06d2", "\u064a")
+    | dict.fromkeys("\u0629\u06be\u06c1\u06c3\u06d5", "\u0647")
 )
+_RIGHT_TO_LEFT = re.compile(_SEMITIC := "[\u05d0-\u08ff]")
+_CHANGE_OF_DIRECTION = re.compile(f"(?<={_SEMITIC})(?=[a-z0-9])|(?<=[a-z0-9])(?={_SEMITIC})")
 _HYPHEN_MARKS = "\x02\ufffe"  # PDFium's, where a word goes on in the next line.
 
 
@@ -28,6 +35,8 @@ class _Folding(dict[int, str]):
             folded = ""
         elif kind[0] not in "LNM":
             folded = " "
+        elif kind == "Nd" and not _UNSPACED.match(character):
+            folded = str(unicodedata.digit(character))
         else:
             parts = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
             letters = (
@@ -50,7 +59,12 @@ _FOLDING = _Folding({ord(BARRIER): f" {BARRIER} "})
 
 def fold(text: str) -> str:
     """The words, with spaces between them."""
-    return text.translate(_FOLDING)
+    folded = text.translate(_FOLDING)
+    return _CHANGE_OF_DIRECTION.sub(" ", folded) if _has_right_to_left(folded) else folded
+
+
+def _has_right_to_left(text: str) -> bool:
+    return not text.isascii() and bool(_RIGHT_TO_LEFT.search(text))
 
 
 def words(text: str) -> list[str]:
@@ -61,8 +75,23 @@ def unfold(text: str, spans: Iterable[Span]) -> list[Span]:
     """Map spans of `fold(text)` to spans of `text`."""
     if text.isascii() and len(fold(text)) == len(text):
         return list(spans)
+    if _has_right_to_left(folded := text.translate(_FOLDING)):
+        added = [change.start() + n for n, change in enumerate(_CHANGE_OF_DIRECTION.finditer(folded))]
+        spans = [(start - bisect_left(added, start), end - bisect_left(added, end)) for start, end in spans]
     ends = list(accumulate(map(len, map(_FOLDING.__getitem__, map(ord, text)))))
     # The end takes in the accents that follow the last letter.
     return [
         (bisect_right(ends, start), bisect_right(ends, ends[bisect_left(ends, end)])) for start, end in spans
     ]
+
+
+def could_be_spaced_out(parts: list[str]) -> bool:
+    """Say whether these letters could be words with spaces inside them, and not a list or a formula."""
+    letters = "".join(filter(str.isalpha, "".join(parts)))
+    is_alphabet = all(ord(b) - ord(a) == 1 for a, b in pairwise(part for part in parts if len(part) == 1))
+    is_cased_as_words = letters.isupper() or len(re.findall("[a-z][A-Z]", letters)) < len(letters) // 5 + 1
+    singles = sum(len(part) == 1 for part in parts)
+    is_spaced = singles >= 4 and singles >= 0.7 * len(parts)
+    return (
+        is_spaced and len(letters) >= 4 and len(set(letters)) >= 3 and is_cased_as_words and not is_alphabet
+    )

@@ -57,7 +57,9 @@ def cut_out(image: Grey, box: Box) -> Grey:
     if not is_ink.all():
         paper = int(strip[~is_ink].mean())
         strip[:, is_ink.mean(axis=0) > 0.97] = paper
-        if box.aspect > 4 and len(rule := np.flatnonzero(is_ink.mean(axis=1) > 0.9)):
+        is_rule = is_ink.mean(axis=1) > 0.9
+        is_rule[height // 8 : height // 2] = False  # Indian scripts hang from a line.
+        if box.aspect > 4 and len(rule := np.flatnonzero(is_rule)):
             # Descenders that cross an underline stay whole.
             crosses = is_ink[max(0, rule[0] - 3)] & is_ink[min(height - 1, rule[-1] + 3)]
             strip[np.ix_(rule, ~crosses)] = paper

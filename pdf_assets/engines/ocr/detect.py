@@ -1,6 +1,7 @@
 """Find the lines of text in a picture with PP-OCR's detector, at the smallest size that shows them all."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import cv2
 import numpy as np
@@ -8,9 +9,9 @@ from numpy.typing import NDArray
 
 from pdf_assets.engines.ocr.boxes import Box, resize
 from pdf_assets.engines.ocr.presets import Preset
-from pdf_assets.engines.ocr.runtime import Grey, model, usual_size
+from pdf_assets.engines.ocr.runtime import Grey, Network, read_model, usual_size
 
-_MODEL = "PP-OCRv6_det_small.onnx"
+MODEL = "PP-OCRv6_det_small"
 _TILE_PX, _OVERLAP_PX = 1344, 64  # The detector's memory grows with the area that it sees at once.
 _MAX_PIXELS = 12_000_000
 _HALVED_ABOVE_PX = 2550
@@ -92,8 +93,13 @@ def _likelihood(image: Grey) -> NDArray[np.float32]:
     for rows in _tiles(image.shape[0]):
         for columns in _tiles(image.shape[1]):
             seen = likelihood[rows, columns]
-            np.maximum(seen, model(_MODEL).run(image[rows, columns])[0], out=seen)
+            np.maximum(seen, _detector().run(image[rows, columns])[0][0], out=seen)
     return likelihood
+
+
+@cache
+def _detector() -> Network:
+    return Network(read_model(MODEL), MODEL)
 
 
 def _tiles(length: int) -> Iterator[slice]:

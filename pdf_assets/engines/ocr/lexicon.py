@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -14,7 +15,7 @@ _WORD = re.compile(r"[^\W_]+")
 _NUMBER = re.compile(r"\d+(st|nd|rd|th|s)?")
 
 
-class _WordGraph:
+class WordGraph:
     """A word list in Tesseract's format.
 
     Each node is a run of edges. An edge packs its letter, three flags and the next node into 64 bits.
@@ -45,10 +46,28 @@ class _WordGraph:
             node, flags = edge >> (bits + 3), edge >> bits
         return bool(flags & _ENDS_WORD)
 
+    def random_word(self, random: Callable[[], float]) -> str:
+        """Walk through the graph, by numbers between 0 and 1."""
+        spellings, word, node, bits = (
+            {n: letter for letter, n in self.letters.items()},
+            "",
+            0,
+            self._letter_bits,
+        )
+        while bits:
+            last = node
+            while not self._edges.item(last) >> bits & _LAST_EDGE:
+                last += 1
+            edge = self._edges.item(node + int(random() * (last + 1 - node)))
+            word, node = word + spellings.get(edge & ((1 << bits) - 1), ""), edge >> (bits + 3)
+            if not node or (edge >> bits & _ENDS_WORD and random() < 0.3):
+                break
+        return word
+
 
 class Lexicon:
     def __init__(self, tessdata: Path, languages: str) -> None:
-        self._graphs = [_WordGraph(tessdata / f"{name}.traineddata") for name in languages.split("+")]
+        self._graphs = [WordGraph(tessdata / f"{name}.traineddata") for name in languages.split("+")]
         self.letters = {letter for graph in self._graphs for letter in graph.letters}
 
     def knows(self, text: str) -> bool:

@@ -11,11 +11,11 @@ from pydantic import TypeAdapter
 
 from pdf_assets.core.errors import DocumentError, UsageError
 from pdf_assets.core.settings import Settings
-from pdf_assets.engines.ocr.languages import data_digest, find_tessdata
+from pdf_assets.engines.ocr.languages import data_version, find_tessdata, is_data_current
 from pdf_assets.engines.ocr.need import Reason, unread_pictures
 from pdf_assets.engines.ocr.picture import read_picture
 from pdf_assets.engines.ocr.presets import PRESETS
-from pdf_assets.engines.ocr.reading import METHOD_VERSION, Line, mean_confidence
+from pdf_assets.engines.ocr.reading import METHOD_VERSION, Reading, mean_confidence
 from pdf_assets.engines.ocr.runtime import Grey
 from pdf_assets.engines.ocr.watermark import PREVIEW_PX, find_watermark, separate
 from pdf_assets.engines.pdf.pdfium import PdfPage
@@ -23,15 +23,15 @@ from pdf_assets.engines.pdf.render import render
 from pdf_assets.engines.pdf.survey import WHOLE_PAGE, Rect, Survey
 from pdf_assets.store.ocr_cache import OcrCache
 
-_LINES = TypeAdapter(list[Line])
+_CACHED = TypeAdapter(tuple[str, Reading])  # With the version of the data that it depends on.
 _SURE = 80
 _DRAWN_DPI, _MAX_DPI = 250, 300
 # Of the long side. A page's stated size says little: a scan may be labelled 72 dpi, or 2400.
 _MIN_PX, _ALWAYS_ALLOWED_PX, _MAX_PX = 2200, 3300, 32_000
 
 
-def read_page(page: PdfPage, reason: Reason, settings: Settings, cache: OcrCache | None) -> list[Line]:
-    """The lines, in points from the top left of the page as a viewer shows it."""
+def read_page(page: PdfPage, reason: Reason, settings: Settings, cache: OcrCache | None) -> Reading:
+    """Read it, with boxes in points from the top left of the page as a viewer shows it."""
     try:
         tessdata = find_tessdata(settings.ocr_languages, settings.tessdata)
     except UsageError as error:
@@ -45,15 +45,16 @@ def read_page(page: PdfPage, reason: Reason, settings: Settings, cache: OcrCache
     left, top = round(region.left * width), round(region.top * height)
 
     image, *watermarks = _pictures(page, (width, height), region, has_scan=bool(survey.pictures))
-    lines = _read(image, tessdata, settings, cache)
+    reading = _read(image, tessdata, settings, cache)
+    lines = reading.lines
     for watermark in watermarks:
         first_row = 1 + max((line.row for line in lines), default=0)
         lines += (
             line.placed(len(image) / len(watermark), 0, 0)._replace(row=first_row + line.row)
-            for line in _read(watermark, tessdata, settings, cache)
+            for line in _read(watermark, tessdata, settings, cache).lines
             if mean_confidence(line.words) > _SURE
         )
-    return [line.placed(1 / scale, left / scale, top / scale) for line in lines]
+    return reading._replace(lines=[line.placed(1 / scale, left / scale, top / scale) for line in lines])
 
 
 def _pictures(page: PdfPage, size: tuple[int, int], region: Rect, *, has_scan: bool) -> tuple[Grey, ...]:
@@ -73,16 +74,20 @@ def _draw(page: PdfPage, size: tuple[int, int], region: Rect, *, grey: bool) -> 
     return np.ascontiguousarray(pixels[top : max(bottom, top + 1), left : max(right, left + 1)])
 
 
-def _read(image: Grey, tessdata: Path, settings: Settings, cache: OcrCache | None) -> list[Line]:
-    preset = PRESETS[settings.ocr_preset]
-    digest = hashlib.sha256(f"{_engines(tessdata, settings.ocr_languages)} {preset} {image.shape}".encode())
+def _read(image: Grey, tessdata: Path, settings: Settings, cache: OcrCache | None) -> Reading:
+    preset, languages = PRESETS[settings.ocr_preset], settings.ocr_languages
+    digest = hashlib.sha256(f"{_engines()} {languages} {preset} {image.shape}".encode())
     digest.update(image.data)
     key = digest.hexdigest()
-    if not (stored := cache and cache.get(key)):
-        stored = _LINES.dump_json(read_picture(image, tessdata, settings.ocr_languages, preset))
-        if cache:
-            cache.put(key, stored)
-    return _LINES.validate_json(stored)
+    if stored := cache and cache.get(key):
+        data, reading = _CACHED.validate_json(stored)
+        if is_data_current(tessdata, data):
+            return reading
+    reading = read_picture(image, tessdata, languages, preset)
+    stored = _CACHED.dump_json((data_version(tessdata, languages, reading.needs), reading))
+    if cache:
+        cache.put(key, stored)
+    return _CACHED.validate_json(stored)[1]
 
 
 def _scale(size: tuple[float, float], survey: Survey, max_pixels: int) -> float:
@@ -95,7 +100,5 @@ def _scale(size: tuple[float, float], survey: Survey, max_pixels: int) -> float:
 
 
 @cache
-def _engines(tessdata: Path, languages: str) -> str:
-    return " ".join(
-        [METHOD_VERSION, version("tesserocr"), version("rapidocr"), data_digest(tessdata, languages)]
-    )
+def _engines() -> str:
+    return " ".join([METHOD_VERSION, version("tesserocr"), version("rapidocr")])

@@ -1,7 +1,7 @@
 """Read a picture of a page: find its lines, set it upright, read each line, and put them in order."""
 
 import re
-import unicodedata
+from functools import cache, partial
 from pathlib import Path
 
 import cv2
@@ -9,12 +9,15 @@ import numpy as np
 
 from pdf_assets.engines.ocr.boxes import Box, cut_out, ink_runs
 from pdf_assets.engines.ocr.detect import find_lines
+from pdf_assets.engines.ocr.direction import direction_of, in_logical_order
 from pdf_assets.engines.ocr.order import rows_in_order
 from pdf_assets.engines.ocr.presets import Preset
-from pdf_assets.engines.ocr.reading import Line, Token, Word, mean_confidence
+from pdf_assets.engines.ocr.reader import Reader
+from pdf_assets.engines.ocr.reading import Line, Reading, Token, Word, mean_confidence
 from pdf_assets.engines.ocr.runtime import Grey
-from pdf_assets.engines.ocr.strip import StripReader
-from pdf_assets.engines.ocr.upright import looks_sideways, quarter_turns, skew
+from pdf_assets.engines.ocr.spaced import close_letter_spacing
+from pdf_assets.engines.ocr.strip import Strip
+from pdf_assets.engines.ocr.upright import StripOf, looks_sideways, quarter_turns, skew
 
 _INK_HEIGHT = 0.75  # Of a box, the rest being margin.
 _SURE = 90
@@ -24,35 +27,34 @@ _IDEOGRAPH, _IDEOGRAPHS = re.compile("[\u3040-\u9fff]"), re.compile("[\u3040-\u9
 cv2.setNumThreads(1)
 
 
-def read_picture(image: Grey, tessdata: Path, languages: str, preset: Preset) -> list[Line]:
-    """The lines in reading order, with boxes in the picture's own pixels."""
+def read_picture(image: Grey, tessdata: Path, languages: str, preset: Preset) -> Reading:
+    """Give the lines in reading order, with boxes in the picture's own pixels."""
     if np.median(image[::16, ::16]) < _DARK:  # A negative, as microfilm often is.
         image = ~image
     if not (boxes := find_lines(image, preset)):
-        return []
-    reader = StripReader(tessdata, languages, preset)
-    if turns := quarter_turns(image, boxes, reader):
+        return Reading([])
+    strip_of = cache(partial(Strip, image, preset=preset))
+    if turns := quarter_turns(boxes, strip_of):
         # Detecting again gives the same words whichever way the page was fed to the scanner.
         image = np.ascontiguousarray(np.rot90(image, turns))
-        boxes = find_lines(image, preset)
+        boxes, strip_of = find_lines(image, preset), cache(partial(Strip, image, preset=preset))
     if looks_sideways(boxes):  # The rows of a table have run together.
         boxes = find_lines(image, preset, zoom=1.5)
-    angle, found = skew(boxes), []
-    for box in boxes:
-        readings = _read_box(image, box._replace(angle=box.angle or angle), reader)
-        found += [(part, tokens) for part, tokens in readings if _is_text(tokens)]
-    found = _without_stray_ideographs(found)
-    text = "".join(token.text for _, tokens in found for token in tokens)
-    rows = rows_in_order([box for box, _ in found], angle, is_right_to_left=_is_right_to_left(text))
-    return [
-        _line(row, *found[number], turns, image.shape)
-        for row, numbers in enumerate(rows)
-        for number in numbers
-    ]
+    angle, reader = skew(boxes), Reader(tessdata, languages, preset)
+    strips = [s for box in boxes for s in _strips(image, box._replace(angle=box.angle or angle), strip_of)]
+    if not strips:
+        return Reading([])
+    readings = zip(strips, map(close_letter_spacing, reader.read(strips)), strict=True)
+    found = _without_stray_ideographs([(strip.box, tokens) for strip, tokens in readings if _is_text(tokens)])
+    is_from_right = direction_of("".join(token.text for _, tokens in found for token in tokens)) == "R"
+    found = [(box, in_logical_order(tokens, is_from_right=is_from_right)) for box, tokens in found]
+    rows = rows_in_order([box for box, _ in found], angle, is_right_to_left=is_from_right)
+    lines = [_line(row, *found[n], turns, image.shape) for row, numbers in enumerate(rows) for n in numbers]
+    return Reading(lines, tuple(reader.needs), tuple(reader.lacks))
 
 
-def _read_box(image: Grey, box: Box, reader: StripReader) -> list[tuple[Box, list[Token]]]:
-    """Read one box.
+def _strips(image: Grey, box: Box, strip_of: StripOf) -> list[Strip]:
+    """Cut out one box, the way in which it is most legible.
 
     A tall box may hold a single letter, a line that runs up or down the page, or a column of digits.
     """
@@ -63,14 +65,14 @@ def _read_box(image: Grey, box: Box, reader: StripReader) -> list[tuple[Box, lis
         runs = [(start / down.height, end / down.height) for start, end in ink_runs(cut_out(image, down))]
         if len(runs) > 1:
             ways.append([down.part(start - 0.1, end + 0.1).turned(-90) for start, end in runs])
-    best: list[tuple[Box, list[Token]]] = []
-    best_confidence = 0.0
+    best: list[Strip] = []
+    best_legibility = -1.0
     for way in ways:
-        reading = [(part, reader.read(cut_out(image, part))) for part in way]
-        confidence = sum(mean_confidence(tokens) for _, tokens in reading) / len(reading)
-        if confidence > best_confidence:
-            best, best_confidence = reading, confidence
-        if confidence > _SURE:
+        strips = list(map(strip_of, way))
+        legibility = sum(strip.legibility for strip in strips) / len(strips)
+        if legibility > best_legibility:
+            best, best_legibility = strips, legibility
+        if legibility > _SURE:
             break
     return best
 
@@ -93,11 +95,6 @@ def _without_stray_ideographs(found: list[tuple[Box, list[Token]]]) -> list[tupl
         (box, [token for token in tokens if not _IDEOGRAPH.fullmatch(token.text)]) for box, tokens in found
     )
     return [(box, tokens) for box, tokens in kept if tokens]
-
-
-def _is_right_to_left(text: str) -> bool:
-    directions = [unicodedata.bidirectional(character) for character in text]
-    return directions.count("R") + directions.count("AL") > directions.count("L")
 
 
 def _line(row: int, box: Box, tokens: list[Token], turns: int, shape: tuple[int, ...]) -> Line:

@@ -1,27 +1,26 @@
-"""PP-OCR's recogniser: slower than Tesseract, and better at worn type, stamps and handwriting."""
+"""Turn what PP-OCR computed of a strip into words. It knows Latin, Chinese and Japanese letters."""
 
 import heapq
-import unicodedata
+import re
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pdf_assets.engines.ocr.boxes import resize
-from pdf_assets.engines.ocr.lexicon import Lexicon
+from pdf_assets.engines.ocr.ctc import likelihoods
+from pdf_assets.engines.ocr.encoder import Encoding, LastLayer, Matrix, encoder
+from pdf_assets.engines.ocr.identify import softmax
 from pdf_assets.engines.ocr.reading import Token
-from pdf_assets.engines.ocr.runtime import Grey, model, usual_size
+from pdf_assets.engines.ocr.vocabulary import Vocabulary
 
-_MODEL = "PP-OCRv6_rec_small.onnx"
-_STEP_PX = 8
-_PX_A_HEIGHT = 48  # A letter needs about two steps, however high the strip is drawn.
-_MAX_WIDTH_PX = 4096
-_SQUEEZE = 0.9
-_CHARACTER_PX = 18
-_FOREIGN_WEIGHT = 0.1  # A letter outside the chosen languages needs ten times the evidence.
+_FIRST_IDEOGRAPH = "\u2e80"
+_FOREIGN_WEIGHT = 0.1  # A letter outside the page's language needs ten times the evidence.
 _IS_SPACE = 0.04  # The model under-reports spaces.
 _MIN_ODDS, _SPELLINGS_TRIED = 0.02, 40
+_A_FEW_STEPS, _DOUBTFUL, _CROWDED = 8, 0.7, 0.7  # The last is the share of steps that have a letter.
+# Of worn type the model is too sure, so every letter keeps some odds, and the language counts for much.
+_BEYOND_DOUBT, _LEAST_ODDS, _LANGUAGE_POWER = 0.97, 1e-4, 0.7
+_PLAIN_WORD = re.compile(r"(\W*)([^\W\d_]{2,})([^\w-]*)")
 
 
 class _Letter(NamedTuple):
@@ -29,81 +28,94 @@ class _Letter(NamedTuple):
     choices: list[tuple[str, float]]  # With their probabilities, the likeliest first. "" is no letter.
 
 
-class PpOcr:
-    def __init__(self, lexicon: Lexicon, height_px: int) -> None:
-        self._height_px = height_px
-        self._lexicon = lexicon
-        self._model = model(_MODEL, height_px)
-        self._alphabet = ["", *self._model.metadata["framework"]["character"].astype(str).split("\n"), " "]
-        is_native = [letter in lexicon.letters or letter.isascii() for letter in self._alphabet]
-        self._weights = np.where(is_native, 1, _FOREIGN_WEIGHT).astype(np.float32)
+class Lattice:
+    """The probability of each letter at each step along a strip."""
 
-    def read(self, strip: Grey, characters: int = 0) -> list[Token]:
-        """Read one strip.
+    def __init__(self, encoding: Encoding, *, has_ideographs: bool) -> None:
+        layer, self.has_ideographs = _layer(encoding.height_px, has_ideographs), has_ideographs
+        odds = softmax(encoding.letters @ layer.weights.T + layer.bias)
+        is_possible = odds.max(axis=0) > _MIN_ODDS * _FOREIGN_WEIGHT
+        is_possible[[0, -1]] = True
+        self._alphabet = [layer.alphabet[number] for number in np.flatnonzero(is_possible).tolist()]
+        self._odds, self._step = odds[:, is_possible], encoding.step
 
-        Knowing about how many `characters` there are lets wide type be squeezed, which saves time.
-        """
-        length = strip.shape[1] / strip.shape[0]
-        natural = length * _PX_A_HEIGHT
-        wanted = (
-            min(max(characters * _CHARACTER_PX, 0.7 * natural), 1.2 * natural)
-            if characters
-            else _SQUEEZE * natural
-        )
-        width = min(usual_size(wanted, _STEP_PX), _MAX_WIDTH_PX)
-        steps = self._model.run(resize(strip, width, self._height_px))
-        tokens, unit = [], length / len(steps)
-        for word in self._words(steps):
-            text, probability = self._spell(word)
-            start, end = max(0, word[0].step - 0.5) * unit, min(len(steps), word[-1].step + 1.5) * unit
-            tokens.append(Token(text, start, end, 100 * probability, "pp-ocr"))
+    @property
+    def is_crowded(self) -> bool:
+        """Whether narrow letters have so few steps that some may be lost."""
+        is_long, has_doubt = len(self._odds) > _A_FEW_STEPS, self._odds.max(axis=1).min() < _DOUBTFUL
+        return bool(is_long and has_doubt and np.mean(self._odds.argmax(axis=1) > 0) > _CROWDED)
+
+    def words(self, vocabulary: Vocabulary | None = None) -> list[Token]:
+        """Give the likeliest words, from left to right."""
+        is_native = [not vocabulary or vocabulary.has_letter(letter) for letter in self._alphabet]
+        weighted = self._odds * np.where(is_native, 1, _FOREIGN_WEIGHT)
+        tokens = []
+        for word in self._letters(weighted):
+            text, probability = _spell(word, vocabulary)
+            if vocabulary and vocabulary.is_worn and probability < _BEYOND_DOUBT:
+                text = self._correct(text, slice(max(0, word[0].step - 1), word[-1].step + 2), vocabulary)
+            start, end = max(0, word[0].step - 0.5), min(len(weighted), word[-1].step + 1.5)
+            tokens.append(Token(text, start * self._step, end * self._step, 100 * probability, "pp-ocr"))
         return tokens
 
-    def _words(self, steps: NDArray[np.float32]) -> list[list[_Letter]]:
-        """Decode: a letter is a run of steps with the same best guess."""
-        best, space = steps.argmax(axis=1).tolist(), len(self._alphabet) - 1
-        for step in np.flatnonzero(self._weights[best] < 1).tolist():
-            best[step] = int((steps[step] * self._weights).argmax())
+    def _correct(self, text: str, steps: slice, vocabulary: Vocabulary) -> str:
+        """Give the similar word that best fits both these steps and the language. Often it is the same."""
+        if not (match := _PLAIN_WORD.fullmatch(text)):
+            return text
+        rivals = {match[1] + word + match[3]: count for word, count in vocabulary.rivals(match[2]).items()}
+        # A space counts as no letter. Its column then stands for all the letters that were pruned.
+        odds = self._odds[steps].astype(np.float64)
+        odds[:, 0], odds[:, -1] = odds[:, 0] + odds[:, -1], 0
+        columns = {letter: number for number, letter in enumerate(self._alphabet)}
+        fits = likelihoods(odds + _LEAST_ODDS, [[columns.get(c, -1) for c in rival] for rival in rivals])
+        merits = fits * np.array(list(rivals.values())) ** _LANGUAGE_POWER
+        return list(rivals)[merits.argmax()] if merits.any() else text
+
+    def _letters(self, weighted: Matrix) -> list[list[_Letter]]:
+        """Group the steps by word. A letter is a run of steps with the same best guess."""
+        best, space, odds = weighted.argmax(axis=1).tolist(), len(self._alphabet) - 1, self._odds.tolist()
+        is_likely = weighted >= weighted.max(axis=1, keepdims=True) * _MIN_ODDS
+        is_certain = (is_likely.sum(axis=1) == 1).tolist()
+
+        def choices(step: int) -> list[tuple[str, float]]:
+            likely = [best[step]]
+            if not is_certain[step]:
+                likely = sorted(np.flatnonzero(is_likely[step]).tolist(), key=lambda n: -weighted[step, n])
+            return [(self._alphabet[n].strip(), odds[step][n]) for n in likely[:4]]
+
         words: list[list[_Letter]] = [[]]
         for step, guess in enumerate(best):
-            if guess == space or (guess == 0 and steps[step, space] > _IS_SPACE):
+            if guess == space or (guess == 0 and odds[step][space] > _IS_SPACE):
                 words.append([])
             elif guess and step and guess == best[step - 1]:
-                if steps[step, guess] > words[-1][-1].choices[0][1]:
-                    words[-1][-1] = _Letter(words[-1][-1].step, self._choices(steps[step]))
-            elif guess or (words[-1] and steps[step, 0] < 1 - _MIN_ODDS):
-                words[-1].append(_Letter(step, self._choices(steps[step])))
-        return [word for word in words if word]
-
-    def _choices(self, plain: NDArray[np.float32]) -> list[tuple[str, float]]:
-        weighted = plain * self._weights
-        likely = sorted(np.flatnonzero(weighted >= weighted.max() * _MIN_ODDS), key=lambda n: -weighted[n])
-        return [(self._alphabet[n].strip(), float(plain[n])) for n in likely[:4]]
-
-    def _spell(self, word: list[_Letter]) -> tuple[str, float]:
-        """The likeliest spelling, or a close one that is a word; and its weakest letter's probability."""
-        spellings = [(1.0, "")]
-        for letter in word:
-            top = letter.choices[0][1]
-            longer = (
-                (odds * min(p / top, 1), text + c) for odds, text in spellings for c, p in letter.choices
-            )
-            spellings = heapq.nlargest(_SPELLINGS_TRIED, longer, key=lambda spelling: spelling[0])
-        likeliest = spellings[0][1]
-        weights = [letter.choices[0][1] for letter in word if letter.choices[0][0].isalnum()]
-        probability = min(weights or [letter.choices[0][1] for letter in word])
-        # Short words and codes are too easily turned into other words.
-        if sum(map(str.isalpha, likeliest)) >= 3:
-            for odds, text in spellings:
-                if odds >= _MIN_ODDS and self._lexicon.knows(text):
-                    return text, probability * odds**0.25
-        return likeliest, probability
+                if odds[step][guess] > words[-1][-1].choices[0][1]:
+                    words[-1][-1] = _Letter(words[-1][-1].step, choices(step))
+            elif guess or not is_certain[step]:
+                words[-1].append(_Letter(step, choices(step)))
+        return [word for word in words if any(letter.choices[0][0] for letter in word)]
 
 
-def can_write(text: str) -> bool:
-    """The model knows Latin, Chinese and Japanese. It would turn other scripts into their lookalikes."""
-    known = ("LATIN", "CJK", "HIRAGANA", "KATAKANA", "FULLWIDTH", "HALFWIDTH", "IDEOGRAPHIC", "MASC", "FEMI")
-    return text.isascii() or all(unicodedata.name(c, "").startswith(known) for c in text if c.isalpha())
+def _spell(word: list[_Letter], vocabulary: Vocabulary | None) -> tuple[str, float]:
+    """Give the spelling that fits both the ink and the language, and its weakest letter's probability."""
+    spellings = [(1.0, "")]
+    for letter in word:
+        top = letter.choices[0][1]
+        longer = [(odds * min(p / top, 1), text + c) for odds, text in spellings for c, p in letter.choices]
+        spellings = longer if len(longer) <= _SPELLINGS_TRIED else heapq.nlargest(_SPELLINGS_TRIED, longer)
+    weights = [letter.choices[0][1] for letter in word if letter.choices[0][0].isalnum()]
+    probability = min(weights or [letter.choices[0][1] for letter in word])
+    odds, text = max(spellings, key=lambda spelling: spelling[0])
+    # Short words and codes are too easily turned into other words.
+    if vocabulary and len(spellings) > 1 and sum(map(str.isalpha, text)) >= 3:
+        odds, text = max(spellings, key=lambda spelling: spelling[0] * vocabulary.weight(spelling[1]))
+    return text, probability * odds**0.25
 
 
-pp_ocr = cache(PpOcr)
+@cache
+def _layer(height_px: int, has_ideographs: bool) -> LastLayer:
+    """Give the last layer, whole or without the ideographs, which are nearly all of its work."""
+    layer = encoder(height_px).last_layer
+    if has_ideographs:
+        return layer
+    kept = [number for number, letter in enumerate(layer.alphabet) if letter < _FIRST_IDEOGRAPH]
+    return LastLayer([layer.alphabet[number] for number in kept], layer.weights[kept], layer.bias[kept])

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-METHOD_VERSION = "1"  # Raise it when the same pixels would be read differently.
+METHOD_VERSION = "2"  # Raise it when the same pixels would be read differently.
 
 Engine = Literal["tesseract", "pp-ocr"]
 
@@ -18,6 +18,10 @@ class Token(NamedTuple):
 
     def moved(self, distance: float) -> "Token":
         return self._replace(start=self.start + distance, end=self.end + distance)
+
+    def joined(self, following: "Token") -> "Token":
+        start, end = min(self.start, following.start), max(self.end, following.end)
+        return Token(self.text + following.text, start, end, mean_confidence([self, following]), self.engine)
 
 
 class Word(NamedTuple):
@@ -49,6 +53,20 @@ class Line(NamedTuple):
             )
             words.append(word._replace(box=(x0, y0, x1, y1)))
         return self._replace(height=round(self.height * scale, 1), words=words)
+
+
+class Lack(NamedTuple):
+    """Tesseract's data that a page needs, and that is not installed."""
+
+    name: str  # Of a script, or of a language that was read as another of its script.
+    languages: tuple[str, ...]
+    leaves_unread: bool
+
+
+class Reading(NamedTuple):
+    lines: list[Line]
+    needs: tuple[str, ...] = ()  # The scripts and languages whose data it used, or would have used.
+    lacks: tuple[Lack, ...] = ()
 
 
 def text_of(lines: list[Line]) -> str:

@@ -8,7 +8,7 @@ from pdf_assets.engines.analysis.garbage import lines_in_other_scripts, without_
 from pdf_assets.engines.analysis.merge import KnownText
 from pdf_assets.engines.analysis.tidy import tidy
 from pdf_assets.engines.ocr.need import Layer, Reason
-from pdf_assets.engines.ocr.reading import Line, mean_confidence, text_of
+from pdf_assets.engines.ocr.reading import Lack, Line, mean_confidence, text_of
 from pdf_assets.engines.pdf.pdfium import PdfPage
 from pdf_assets.engines.pdf.text import typed_text
 from pdf_assets.store.ocr_cache import OcrCache
@@ -30,6 +30,12 @@ class Recognised(BaseModel):
     repeats_layer: bool = False  # OCR was forced, and found what the layer says.
     confidence: float | None = None
     lines: list[Line] = []
+    needs: tuple[str, ...] = ()
+    lacks: tuple[Lack, ...] = ()
+
+    @property
+    def has_unread_script(self) -> bool:
+        return any(lack.leaves_unread for lack in self.lacks)
 
     @property
     def engine(self) -> str | None:
@@ -49,9 +55,11 @@ def recognise(
     # Here, so that only a worker that meets a scan loads the engines.
     from pdf_assets.engines.ocr.page import read_page
 
-    lines = read_page(page, reason, settings, cache)
+    lines, needs, lacks = read_page(page, reason, settings, cache)
     typed = [tidy(value) for value in typed_text(page)]
-    recognised = Recognised(page=page.number, reason=reason)
+    if reason == "forced" and lines_in_other_scripts(layer.tidied):  # Those are kept, so nothing is unread.
+        lacks = ()
+    recognised = Recognised(page=page.number, reason=reason, needs=needs, lacks=lacks)
     if reason in ("garbage", "forced"):
         if layer.text.strip() and _confidence(lines) < _LEGIBLE:
             return recognised
@@ -63,7 +71,7 @@ def recognise(
         lines, kept = _add(lines, layer, typed, reason)
     if not lines:
         is_false_alarm = reason in ("picture", "outlines", "partly_garbage") or recognised.repeats_layer
-        recognised.reason = None if is_false_alarm else reason
+        recognised.reason = None if is_false_alarm and not recognised.has_unread_script else reason
         return recognised
     # A scan comes before its stamp. Otherwise the larger part leads: an article before its chart's labels.
     parts = tidy(text_of(lines)), "\n".join(filter(str.strip, kept))

@@ -1,13 +1,17 @@
 """Load the PP-OCR models that the rapidocr wheel carries, on OpenVINO. Nothing is downloaded."""
 
 import math
+import platform
 import sys
 from functools import cache
 from importlib.metadata import distribution
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from pdf_assets.engines.ocr.quantize import quantize
 
 Grey = NDArray[np.uint8]
 
@@ -35,25 +39,27 @@ def usual_size(pixels: float, multiple: int) -> int:
     return max(1, round(float(_SIZE_RATIO**rung) / multiple)) * multiple
 
 
-class Model:
-    def __init__(self, file: str, height: int | None = None) -> None:
-        """Load a model. `height` adapts the recogniser to strips that many pixels high."""
-        model = _core().read_model(str(distribution("rapidocr").locate_file(f"rapidocr/models/{file}")))
-        if height:
-            # Only the last pooling depends on the height: it averages the rows that remain into one.
-            [pooling] = (node for node in model.get_ops() if node.get_type_name() == "AvgPool")
-            for attribute in ("kernel", "strides"):
-                pooling.set_attribute(attribute, [height // 16, 2])
-            model.reshape([1, 3, height, -1])
-        self.metadata = model.get_rt_info()
+def read_model(name: str) -> Any:
+    return _core().read_model(str(distribution("rapidocr").locate_file(f"rapidocr/models/{name}.onnx")))
+
+
+def fitted(name: str) -> dict[str, NDArray[np.float32]]:
+    """Load numbers that `scripts/fit_ocr` has measured."""
+    with files(__package__).joinpath(f"fitted/{name}.npz").open("rb") as file:
+        return {key: array.astype(np.float32) for key, array in np.load(file).items()}
+
+
+class Network:
+    """A model, compiled for one thread. With `ranges`, it is in 8 bits where that is faster."""
+
+    def __init__(self, model: Any, ranges: str | None = None) -> None:
+        if ranges and platform.machine() in ("x86_64", "AMD64"):
+            quantize(model, fitted(ranges))
         self._request = _core().compile_model(model, "CPU", _CONFIG).create_infer_request()
 
-    def run(self, image: Grey) -> NDArray[np.float32]:
-        """The output for one image. It is valid until the next call."""
+    def run(self, image: Grey) -> list[NDArray[np.float32]]:
+        """Give the outputs for one image. They are valid until the next call."""
         batch = np.empty((1, 3, *image.shape), np.float32)
         batch[:] = image.astype(np.float32) / 127.5 - 1
-        output: NDArray[np.float32] = self._request.infer(batch, share_inputs=True, share_outputs=True)[0][0]
-        return output
-
-
-model = cache(Model)
+        outputs = self._request.infer(batch, share_inputs=True, share_outputs=True)
+        return [output[0] for output in outputs.to_tuple()]

@@ -1,144 +1,67 @@
-"""Read one strip of text: Tesseract first, then PP-OCR on the stretches that are in doubt."""
+"""One line of text, cut out of its page and seen once by PP-OCR."""
 
-from collections.abc import Iterator
-from itertools import pairwise
-from pathlib import Path
+from functools import cached_property
 
-from pdf_assets.engines.ocr.boxes import ink_runs
-from pdf_assets.engines.ocr.lexicon import lexicon
-from pdf_assets.engines.ocr.ppocr import can_write, pp_ocr
+import numpy as np
+
+from pdf_assets.engines.ocr.boxes import Box, cut_out
+from pdf_assets.engines.ocr.edges import snap_to_ink
+from pdf_assets.engines.ocr.encoder import encoder
+from pdf_assets.engines.ocr.identify import script_odds
+from pdf_assets.engines.ocr.ppocr import Lattice
 from pdf_assets.engines.ocr.presets import Preset
 from pdf_assets.engines.ocr.reading import Token, mean_confidence
 from pdf_assets.engines.ocr.runtime import Grey
-from pdf_assets.engines.ocr.tesseract import tesseract
+from pdf_assets.engines.ocr.scripts import HAN, LATIN, NO_SCRIPT, SCRIPTS, Script
+from pdf_assets.engines.ocr.vocabulary import Vocabulary
 
-# Lengths are in units of the strip's height.
-_UNREAD_GAP = 1.5
-_WORTH_JOINING = 1.5
-_NEEDS_CONTEXT = 1.6
-_MARGIN = 0.3
-_SIDE = 0.2
-_MOSTLY = 0.5
-_SLACK = 0.5
-_KNOWN_BONUS = 25
-_PP_OCR_BONUS = 10  # At equal confidence, PP-OCR is right more often.
+_MAY_BE = 0.2
+_WIDER = 1.44
 
 
-class StripReader:
-    def __init__(self, tessdata: Path, languages: str, preset: Preset) -> None:
-        self._preset = preset
-        self._lexicon = lexicon(tessdata, languages)
-        self._is_all_writable = can_write("".join(self._lexicon.letters))
-        self._tesseract = tesseract(tessdata, languages)
+class Strip:
+    """`odds` has the probability of each of `SCRIPTS`, a row for each step along the line."""
 
-    def glance(self, strip: Grey) -> list[Token]:
-        """Tesseract's words, with their edges moved to the gaps in the ink."""
-        height, runs = strip.shape[0], ink_runs(strip)
-        if not runs:
-            return []
-        # It reads a wide margin as a quotation mark.
-        left = max(0, runs[0][0] - round(_SIDE * height))
-        tokens = self._tesseract.read(
-            strip[:, left : runs[-1][1] + round(_SIDE * height)], self._preset.squeeze
-        )
-        tokens = [token.moved(left / height) for token in tokens]
-        gaps = [(a[1] / height, b[0] / height) for a, b in pairwise(runs)]
-        for n, (word, following) in enumerate(pairwise(tokens)):
-            near = [gap for gap in gaps if gap[1] > word.end - _SLACK and gap[0] < following.start + _SLACK]
-            if near := [gap for gap in near if tokens[n].start < gap[0] and gap[1] < following.end]:
-                end, start = max(near, key=lambda gap: gap[1] - gap[0])
-                tokens[n], tokens[n + 1] = tokens[n]._replace(end=end), following._replace(start=start)
-        return tokens
+    def __init__(self, image: Grey, box: Box, preset: Preset) -> None:
+        self._image, self._preset = image, preset
+        self.box, self.pixels = box, cut_out(image, box)
+        self._encode(preset.px_a_height)
+        if self.lattice.is_crowded:
+            self._encode(preset.px_a_height * _WIDER)
 
-    def study(self, strip: Grey, characters: int = 0) -> list[Token]:
-        return pp_ocr(self._lexicon, self._preset.second_px).read(strip, characters)
+    def _encode(self, px_a_height: float) -> None:
+        self._encoding = encoder(self._preset.height_px).encode(self.pixels, px_a_height)
+        self.odds, self.step = script_odds(self._encoding), self._encoding.step
+        may_be_han = self.odds[:, SCRIPTS.index(HAN)].max() > _MAY_BE
+        self.lattice = Lattice(self._encoding, has_ideographs=may_be_han or self.share(NO_SCRIPT) > 0.5)
 
-    def read(self, strip: Grey) -> list[Token]:
-        if self._is_all_writable and strip.shape[1] < self._preset.min_aspect * strip.shape[0]:
-            return self.study(strip)
-        first, height = self.glance(strip), strip.shape[0]
-        if not all(can_write(token.text) for token in first if token.confidence > 30):
-            return first
-        second = []
-        for start, end in self._doubtful_stretches(first, strip.shape[1] / height):
-            characters = sum(len(t.text) + 1 for t in first if start <= (t.start + t.end) / 2 <= end)
-            found = self.study(strip[:, int(start * height) : int(end * height) + 1], characters)
-            second += [token.moved(start) for token in found]
-            first = [
-                t._replace(confidence=t.confidence - 20) if _is_unseen(t, start, end, second) else t
-                for t in first
-            ]
-        if not second and mean_confidence(first) > 50:
-            return first
-        return [token for rivals in _overlapping(first, second) for token in self._choose(rivals)]
+    @cached_property
+    def glance(self) -> list[Token]:
+        """The words before the page's language is known."""
+        return self.lattice.words()
 
-    def _doubtful_stretches(self, tokens: list[Token], length: float) -> list[tuple[float, float]]:
-        """What lies between trusted words, wherever that holds another word or room for one."""
-        trusted = [(token.start, token.end) for token in tokens if self._is_trusted(token)]
-        doubted = [(token.start + token.end) / 2 for token in tokens if not self._is_trusted(token)]
-        stretches: list[tuple[float, float]] = []
-        for (_, start), (end, _) in pairwise([(0.0, 0.0), *trusted, (length, length)]):
-            if end - start > _UNREAD_GAP or not tokens or any(start < middle < end for middle in doubted):
-                # Alone, an I could as well be a 1, so a short word is read with a neighbour.
-                if end - start < _NEEDS_CONTEXT and end < length:
-                    end = next((edge for edge, _ in trusted if edge > end), length)
-                elif end - start < _NEEDS_CONTEXT:
-                    start = max((edge for _, edge in trusted if edge < start), default=0)
-                if stretches and start - stretches[-1][1] < _WORTH_JOINING:
-                    start = stretches.pop()[0]
-                stretches.append((start, end))
-        return [(0, length)] if sum(end - start for start, end in stretches) > _MOSTLY * length else stretches
+    def words(self, vocabulary: Vocabulary) -> list[Token]:
+        return snap_to_ink(self.lattice.words(vocabulary), self.pixels, self.step)
 
-    def _is_trusted(self, token: Token) -> bool:
-        if token.text.startswith(("‘", "|", "_")):  # More often the remains of a rule.
-            return False
-        if sum(map(str.isalpha, token.text)) < 3:
-            return token.confidence >= self._preset.trust_number
-        return token.confidence >= (
-            self._preset.trust_known if self._is_known(token) else self._preset.trust_unknown
-        )
+    def part(self, start: float, end: float) -> "Strip":
+        """Look again at a part, without what surrounds it."""
+        return Strip(self._image, self.box.part(start, end), self._preset)
 
-    def _is_known(self, token: Token) -> bool:
-        return self._lexicon.knows(token.text)
+    def steps(self, start: float, end: float) -> slice:
+        first = min(max(0, int(start / self.step)), len(self.odds) - 1)
+        return slice(first, max(first + 1, round(end / self.step)))
 
-    def _choose(self, rivals: list[Token]) -> list[Token]:
-        first, second = (
-            [token for token in rivals if token.engine == name] for name in ("tesseract", "pp-ocr")
-        )
-        if not second:
-            return [token for token in first if token.confidence > 40 or self._is_trusted(token)]
-        if not first:
-            return [token for token in second if token.confidence > (60 if len(token.text) > 1 else 98)]
-        if [token.text for token in first] == [token.text for token in second]:
-            # Tesseract's boxes are the tighter.
-            return [
-                a._replace(confidence=max(a.confidence, b.confidence))
-                for a, b in zip(first, second, strict=True)
-            ]
-        return first if self._merit(first) > self._merit(second) + _PP_OCR_BONUS else second
+    def share(self, script: Script, steps: slice = slice(None)) -> float:
+        return float(self.odds[steps, SCRIPTS.index(script)].mean())
 
-    def _merit(self, tokens: list[Token]) -> float:
-        # The word lists hold nearly every pair of letters, so knowing one says little.
-        bonus = (_KNOWN_BONUS * (len(token.text) > 2 and self._is_known(token)) for token in tokens)
-        return mean_confidence(
-            [t._replace(confidence=t.confidence + b) for t, b in zip(tokens, bonus, strict=True)]
-        )
+    def allow_ideographs(self) -> None:
+        if not self.lattice.has_ideographs:
+            self.lattice = Lattice(self._encoding, has_ideographs=True)
 
-
-def _is_unseen(token: Token, start: float, end: float, second: list[Token]) -> bool:
-    """Whether PP-OCR looked where Tesseract read this, and found nothing."""
-    is_within = start <= (token.start + token.end) / 2 <= end
-    return is_within and not any(other.start < token.end and token.start < other.end for other in second)
-
-
-def _overlapping(first: list[Token], second: list[Token]) -> Iterator[list[Token]]:
-    """Both readings, cut wherever neither has a word, from left to right."""
-    group: list[Token] = []
-    for token in sorted(first + second, key=lambda token: token.start):
-        reach = max((other.end for other in group if other.engine != token.engine), default=0)
-        if group and min(reach, token.end) - token.start < min(_MARGIN, (token.end - token.start) / 3):
-            yield group
-            group = []
-        group.append(token)
-    if group:
-        yield group
+    @cached_property
+    def legibility(self) -> float:
+        """How much it looks like upright text, from 0 to 100."""
+        read, shares = mean_confidence(self.glance), self.odds.mean(axis=0)
+        other = np.delete(shares, [SCRIPTS.index(s) for s in (NO_SCRIPT, LATIN, HAN)]).max()
+        length = self.box.aspect
+        return float(max(read * (1 - self.share(NO_SCRIPT) / 2), 100 * other * length / (length + 0.5)))

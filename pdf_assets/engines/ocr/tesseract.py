@@ -1,38 +1,67 @@
 """Tesseract inside this process, reading one strip of text at a time."""
 
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
-import tesserocr
-
-from pdf_assets.engines.ocr.boxes import resize
+from pdf_assets.engines.ocr.boxes import ink_runs, resize
+from pdf_assets.engines.ocr.direction import direction_of
+from pdf_assets.engines.ocr.edges import snap_to_ink
 from pdf_assets.engines.ocr.reading import Token
 from pdf_assets.engines.ocr.runtime import Grey
 
-_HEIGHT_PX = 36
+_HEIGHT_PX = 48
 _MAX_WIDTH_PX = 32_000  # Its coordinates are 16 bits wide.
+_SIDE = 0.1  # Of the height.
+_SLACK = 0.5  # In units of the height.
 
 
 class Tesseract:
-    def __init__(self, tessdata: Path, languages: str) -> None:
+    def __init__(self, tessdata: Path, languages: str, _digest: str) -> None:
+        import tesserocr  # An English page does without it.
+
         self._api = tesserocr.PyTessBaseAPI(
             str(tessdata), languages, tesserocr.PSM.RAW_LINE, oem=tesserocr.OEM.LSTM_ONLY
         )
         self._api.SetVariable("tessedit_do_invert", "0")  # Strips arrive dark on light.
+        self._api.SetVariable("preserve_interword_spaces", "1")
 
-    def read(self, strip: Grey, squeeze: float) -> list[Token]:
-        """The words in reading order, which is from the right in some scripts."""
+    def read(self, strip: Grey) -> list[Token]:
+        """Give the words from left to right, with their edges moved to the gaps in the ink."""
+        height, runs = strip.shape[0], ink_runs(strip)
+        if not runs:
+            return []
+        # It reads a wide margin as a quotation mark.
+        left, right = max(0, runs[0][0] - round(_SIDE * height)), runs[-1][1] + round(_SIDE * height)
+        tokens = [token.moved(left / height) for token in self._words(strip[:, left:right])]
+        return snap_to_ink(_from_the_left(tokens), strip, _SLACK)
+
+    def _words(self, strip: Grey) -> list[Token]:
         length = strip.shape[1] / strip.shape[0]
-        width = min(max(8, round(length * _HEIGHT_PX * squeeze)), _MAX_WIDTH_PX)
+        width = min(max(8, round(length * _HEIGHT_PX)), _MAX_WIDTH_PX)
         self._api.SetImageBytes(resize(strip, width, _HEIGHT_PX).tobytes(), width, _HEIGHT_PX, 1, width)
         self._api.SetSourceResolution(300)
-        tokens, unit = [], length / width
+        # Its table cuts Korean and Thai into syllables. Only its plain text has the spaces that it saw.
+        plain, place = self._api.GetUTF8Text(), 0
+        tokens: list[Token] = []
         for row in self._api.GetTSVText(0).split("\n")[:-1]:
             *_, left, _, across, _, confidence, text = row.split("\t", 11)
-            if text := text.strip():
-                start, end = int(left) * unit, (int(left) + int(across)) * unit
-                tokens.append(Token(text, start, end, float(confidence), "tesseract"))
+            if not (text := text.strip()):
+                continue
+            start, end = (edge * length / width for edge in (int(left), int(left) + int(across)))
+            token = Token(text.strip("\u200e\u200f"), start, end, float(confidence), "tesseract")
+            if tokens and plain.startswith(text, place) and direction_of(plain) != "R":
+                token = tokens.pop().joined(token)
+            tokens.append(token)
+            place = max(place, plain.find(text, place) + len(text))
         return tokens
 
 
-tesseract = cache(Tesseract)
+def _from_the_left(tokens: list[Token]) -> list[Token]:
+    """Its order is surer than its boxes, which may overlap. Right-to-left words come in reading order."""
+    if any(direction_of(token.text) == "R" for token in tokens):
+        return sorted(tokens, key=lambda token: token.start + token.end)
+    edges = sorted(edge for token in tokens for edge in (token.start, token.end))
+    return [token._replace(start=edges[2 * n], end=edges[2 * n + 1]) for n, token in enumerate(tokens)]
+
+
+tesseract = lru_cache(maxsize=6)(Tesseract)  # Each takes some tens of megabytes.

@@ -1,26 +1,23 @@
 """Write the searchable copy.
 
-OCRmyPDF sets the words on blank pages, which are then laid under the real ones. Run on the document
-itself, it would decode every image, and would either refuse or flatten a page that has a stamp on it.
+The words are laid under each page. OCRmyPDF would decode every image to do that, and would refuse or flatten
+a page that has a stamp on it, so it only strips old layers, converts to PDF/A and optimises.
 """
 
 import logging
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import ocrmypdf
 import pikepdf
 from pikepdf import Dictionary, Name
 
 from pdf_assets.core.errors import DocumentError
 from pdf_assets.engines.ocr.recognise import Recognised
 from pdf_assets.engines.pdf.text import OCR_MARKER_RGB
-from pdf_assets.engines.searchable import plugin
+from pdf_assets.engines.searchable.layer import InvisibleText
 
-_PAGES_AT_ONCE = 50
 _LETTER = pikepdf.Rectangle(0, 0, 612, 792)
 
 
@@ -37,16 +34,13 @@ def write_searchable(
 
     Each page that was read gains its words and Overview's marker. `readings` is called twice.
     """
-    logging.getLogger("ocrmypdf").setLevel(logging.CRITICAL)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if replaced := [reading.page for reading in readings() if reading.replaces_layer]:
             pages = ",".join(map(str, replaced))  # On these, an earlier OCR layer would double the new one.
-            source = _run(source, folder / "stripped.pdf", [], tick, mode="strip", pages=pages)
+            source = _run(source, folder / "stripped.pdf", tick, mode="strip", pages=pages)
         with pikepdf.open(source) as pdf:
-            remaining = iter(readings())
-            while some := list(islice(remaining, _PAGES_AT_ONCE)):
-                _add_words(pdf, some, folder, tick)
+            _add_words(pdf, readings(), tick)
             _remove_signatures(pdf)
             layered = folder / "layered.pdf" if pdfa or optimize else output
             pdf.save(
@@ -58,12 +52,15 @@ def write_searchable(
         if pdfa or optimize:
             # Its own conversion leaves images alone. The other is Ghostscript, which is AGPL and does not.
             kind = {"output_type": "pdfa", "pdfa_backend": "internal"} if pdfa else {}
-            _run(layered, output, [], tick, mode="skip", skip_big=1e-6, optimize=int(optimize), **kind)
+            _run(layered, output, tick, mode="skip", skip_big=1e-6, optimize=int(optimize), **kind)
 
 
-def _run(
-    source: Path, output: Path, sheets: list[plugin.Sheet], tick: Callable[[], None], **options: Any
-) -> Path:
+def _run(source: Path, output: Path, tick: Callable[[], None], **options: Any) -> Path:
+    import ocrmypdf  # It is slow to load, and seldom needed.
+
+    from pdf_assets.engines.searchable import plugin
+
+    logging.getLogger("ocrmypdf").setLevel(logging.CRITICAL)
     usual: dict[str, Any] = {
         "output_type": "pdf",
         "optimize": 0,
@@ -72,7 +69,7 @@ def _run(
         "invalidate_digital_signatures": True,
     }
     try:
-        with plugin.replaying(sheets, tick):
+        with plugin.reporting_to(tick):
             code = ocrmypdf.ocr(
                 source, output, plugins=[plugin.__name__], jobs=1, use_threads=True, **usual | options
             )
@@ -101,26 +98,17 @@ def _remove_signatures(pdf: pikepdf.Pdf) -> None:
                 del holder[key]
 
 
-def _add_words(
-    pdf: pikepdf.Pdf, readings: Sequence[Recognised], folder: Path, tick: Callable[[], None]
-) -> None:
-    worded = [reading for reading in readings if reading.lines and not reading.repeats_layer]
-    views = [_view(pdf.pages[reading.page - 1]) for reading in worded]
-    if worded:
-        with pikepdf.new() as blank:
-            for size, _ in views:
-                blank.add_blank_page().MediaBox = [0, 0, *size]
-            blank.save(folder / "blank.pdf")
-        sheets = [(size, reading.lines) for (size, _), reading in zip(views, worded, strict=True)]
-        _run(folder / "blank.pdf", folder / "words.pdf", sheets, tick)
-        with pikepdf.open(folder / "words.pdf") as words:
-            for reading, (_, matrix), sheet in zip(worded, views, words.pages, strict=True):
-                _lay_under(
-                    pdf, pdf.pages[reading.page - 1], pdf.copy_foreign(sheet.as_form_xobject()), matrix
-                )
+def _add_words(pdf: pikepdf.Pdf, readings: Iterable[Recognised], tick: Callable[[], None]) -> None:
+    text = InvisibleText(pdf)
     for reading in readings:
+        tick()
+        page = pdf.pages[reading.page - 1]
+        if reading.lines and not reading.repeats_layer:
+            size, matrix = _view(page)
+            _lay_under(pdf, page, text.form(size, reading.lines), matrix)
         if reading.reason:
-            _mark(pdf, pdf.pages[reading.page - 1])
+            _mark(pdf, page)
+    text.finish()
 
 
 def _view(page: pikepdf.Page) -> tuple[tuple[float, float], pikepdf.Matrix]:

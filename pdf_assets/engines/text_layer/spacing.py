@@ -1,12 +1,12 @@
 """Put spaces between words, and only there. Distances are in heights of the type."""
 
 import re
-from itertools import pairwise
 from statistics import median
 
 import numpy as np
 
 from pdf_assets.engines.analysis.dictionary import frequency
+from pdf_assets.engines.analysis.words import could_be_spaced_out
 from pdf_assets.engines.text_layer.glyphs import HYPHEN, Glyphs
 
 _TIGHT_GAP, _CLEAR_GAP = 0.11, 0.45
@@ -102,7 +102,7 @@ def close_letter_spacing(glyphs: Glyphs) -> None:
     for found in _SPACED.finditer(text):
         start = _SPACED_START.search(text, max(0, found.start() - 60), found.start())
         run = text[(first := start.start() if start else found.start() + 1) : found.end()]
-        if not _could_be_words(run.split()):
+        if not could_be_spaced_out(run.split()):
             continue
         span = range(glyphs.position_of(first), glyphs.position_of(found.end() - 1))
         steps = [step for step in span if not glyphs.is_joined[step]]
@@ -114,14 +114,3 @@ def close_letter_spacing(glyphs: Glyphs) -> None:
         if is_one_line and 0 < usual < 1.1 * size and len(even) >= 3:
             for step in even:
                 glyphs.set_between(step, "")
-
-
-def _could_be_words(parts: list[str]) -> bool:
-    letters = "".join(filter(str.isalpha, "".join(parts)))
-    is_alphabet = all(ord(b) - ord(a) == 1 for a, b in pairwise(part for part in parts if len(part) == 1))
-    is_cased_as_words = letters.isupper() or len(re.findall("[a-z][A-Z]", letters)) < len(letters) // 5 + 1
-    singles = sum(len(part) == 1 for part in parts)
-    is_spaced = singles >= 4 and singles >= 0.7 * len(parts)
-    return (
-        is_spaced and len(letters) >= 4 and len(set(letters)) >= 3 and is_cased_as_words and not is_alphabet
-    )
