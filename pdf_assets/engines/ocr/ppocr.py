@@ -17,7 +17,7 @@ _FIRST_IDEOGRAPH = "\u2e80"
 _FOREIGN_WEIGHT = 0.1  # A letter outside the page's language needs ten times the evidence.
 _IS_SPACE = 0.04  # The model under-reports spaces.
 _MIN_ODDS, _SPELLINGS_TRIED = 0.02, 40
-_A_FEW_STEPS, _DOUBTFUL, _CROWDED = 8, 0.7, 0.7  # The last is the share of steps that have a letter.
+_A_FEW_STEPS, _DOUBTFUL, _CROWDED = 8, 0.95, 0.7  # The last is the share of steps that have a letter.
 # Of worn type the model is too sure, so every letter keeps some odds, and the language counts for much.
 _BEYOND_DOUBT, _LEAST_ODDS, _LANGUAGE_POWER = 0.97, 1e-4, 0.7
 _PLAIN_WORD = re.compile(r"(\W*)([^\W\d_]{2,})([^\w-]*)")
@@ -42,8 +42,9 @@ class Lattice:
     @property
     def is_crowded(self) -> bool:
         """Whether narrow letters have so few steps that some may be lost."""
-        is_long, has_doubt = len(self._odds) > _A_FEW_STEPS, self._odds.max(axis=1).min() < _DOUBTFUL
-        return bool(is_long and has_doubt and np.mean(self._odds.argmax(axis=1) > 0) > _CROWDED)
+        is_letter = self._odds.argmax(axis=1) > 0
+        is_dense = len(is_letter) > _A_FEW_STEPS and is_letter.mean() > _CROWDED
+        return bool(is_dense and self._odds[is_letter].max(axis=1).mean() < _DOUBTFUL)
 
     def words(self, vocabulary: Vocabulary | None = None) -> list[Token]:
         """Give the likeliest words, from left to right."""
