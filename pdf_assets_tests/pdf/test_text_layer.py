@@ -15,7 +15,6 @@ from pdf_assets.engines.analysis.tidy import tidy
 from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
 from pdf_assets.engines.text_layer import read_text_layer
 from pdf_assets_tests import pdfs
-from pdf_assets_tests.ocr.scans import FONT
 
 LEFT = [
     "The orchard on the south slope gave",
@@ -129,7 +128,7 @@ def test_arabic_ligatures_and_marks():
     text = "السلام على الأمة أيضًا خلال الإنتاج"
     pdf = FPDF()
     pdf.add_page()
-    pdf.add_font("arabic", fname=ImageFont.truetype(FONT).path)
+    pdf.add_font("arabic", fname=ImageFont.truetype("DejaVuSans.ttf").path)
     pdf.set_font("arabic", size=14)
     pdf.set_text_shaping(True)
     pdf.cell(text=text)
