@@ -4,7 +4,7 @@ MODEL := .tools/all-MiniLM-L6-v2
 TEST_LANGUAGES := deu rus ukr ell ara fas heb hin san kor frk
 UV := $(shell command -v uv || echo .tools/bin/uv)
 
-.PHONY: run ui cluster check test test-programs lint bench constraints ready
+.PHONY: run ui cluster check test test-programs test-languages lint bench constraints ready
 
 # The folder travels in the environment, so no character of its name reaches the shell as syntax.
 run: export INPUT := $(value IN)
@@ -22,6 +22,7 @@ cluster: .venv/.dev ready
 # The linters, and the tests that are quick and need no server.
 check: .venv/.dev
 	@$(MAKE) --no-print-directory -j 2 lint ready
+	@$(MAKE) --no-print-directory test-languages
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n 3 --dist worksteal -q -m 'not slow'
 
 # The system's packages are installed while Python's are, and while the linters run.
@@ -30,13 +31,16 @@ test: | $(UV)
 	@$(MAKE) --no-print-directory ready
 	@scripts/install-conda-package spacy-model-en_core_web_sm en_core_web_sm --no-deps
 	@$(MAKE) --no-print-directory $(MODEL)/onnx/model.onnx || echo "The test of examples/embeddings.py is skipped."
-	@$(BIN)/python -m pdf_assets.engines.ocr.languages $(TEST_LANGUAGES) \
-		|| scripts/install-system-package languages $(TEST_LANGUAGES)
+	@$(MAKE) --no-print-directory test-languages
 	PATH="$(CURDIR)/$(BIN):$(dir $(abspath $(UV))):$$PATH" $(BIN)/pytest -n 3 --dist worksteal
 
 test-programs:
 	@for name in libreoffice pst-utils unar djvulibre mdbtools chromium clamav cluster test-fonts; do scripts/install-system-package $$name || exit; done
 	@scripts/install-conda-package seaweedfs weed
+
+test-languages: .venv/.dev
+	@$(BIN)/python -m pdf_assets.engines.ocr.languages $(TEST_LANGUAGES) \
+		|| scripts/install-system-package languages $(TEST_LANGUAGES)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -131,14 +131,14 @@ def test_ocr_flags_stay_with_their_documents_until_others_are_given(project):
 
     project.add("a.zip", zip_of({"inner.pdf": pdfs.text_pdf("Harbour office")}))
     key = project.add("b.pdf", pdfs.text_pdf("Supply boat"))
-    project.register("in", "--ocr-mode", "force", "--ocr-languages", "eng")
+    project.register("in", "--ocr-mode", "force", "--ocr-languages", "eng+rus")
     project.add("c.pdf", pdfs.text_pdf("Lamp oil"))
     project.cli("ingest", "in")
     revision = project.store.document(key).record_versions()
-    project.cli("ingest", env={"PDF_ASSETS_OCR_LANGUAGES": "auto"})
+    project.cli("ingest", env={"PDF_ASSETS_OCR_LANGUAGES": "eng"})
     assert (forced(), project.store.document(key).record_versions()) == (["b.pdf", "inner.pdf"], revision)
     project.cli("ingest", "in/b.pdf", "--ocr-mode", "auto")
     assert forced() == ["inner.pdf"]
-    assert "--ocr-mode auto --ocr-languages eng" in project.cli("show", "b.pdf").stdout
+    assert "--ocr-mode auto --ocr-languages eng+rus" in project.cli("show", "b.pdf").stdout
     project.cli("ingest", "--reset-ocr-flags")
     assert (forced(), project.store.document(key).flags) == ([], {})
