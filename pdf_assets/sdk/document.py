@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property
-from typing import IO, Any, Protocol, TypeVar, overload
+from typing import IO, TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
 from pydantic import BaseModel
 
@@ -26,6 +26,9 @@ from pdf_assets.sdk.outputs import (
 from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.page_files import PageArchive, rows_file
 from pdf_assets.store.records import Results
+
+if TYPE_CHECKING:
+    from pdf_assets.engines.layout.model import Geometry
 
 Row_co = TypeVar("Row_co", bound=BaseModel, covariant=True)
 
@@ -96,6 +99,12 @@ class Document:
         for number in range(1, self.page_count + 1):
             self._tick()
             yield DocumentPage(self, number, next(texts) if texts else None)
+
+    def geometries(self) -> Iterator["Geometry"]:
+        """Yield for each page its words with their boxes and type, and its lines and pictures."""
+        from pdf_assets.sdk.geometries import geometries  # NumPy is slow to load.
+
+        return geometries(self._folder, self._results, (page.text for page in self.pages()))
 
     def page(self, number: int) -> "DocumentPage":
         """Give one page, counting from 1. For many, `pages` is faster."""

@@ -14,6 +14,7 @@ RAW_PDF, SPLIT_PAGES, THUMBNAILS, TEXT, OCR = "raw_pdf", "split_pages", "thumbna
 PAGE_PDFS = PageArchive("pages.zip", ".pdf")
 PAGE_PICTURES = PageArchive("thumbnails.zip", ".png")
 SOURCE_TEXTS = PageArchive("raw.texts.zip", ".txt")  # Of a converted file that has exact text.
+SOURCE_PARTS = PageLines("raw.parts.jsonl")  # Its own structure: a line for each page.
 SOURCE_NOTES = PageLines("raw.notes.jsonl")
 TEXT_LAYERS = PageLines("text.jsonl")
 READINGS = PageLines("ocr.jsonl")

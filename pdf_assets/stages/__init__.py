@@ -11,6 +11,8 @@ BUILT_IN = (
     "page_stream",
     "searchable_pdf",
     "mentions",
+    "layout",
+    "tables",
     "names",
     "renditions",
     "tei",

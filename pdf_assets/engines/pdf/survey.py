@@ -12,8 +12,8 @@ import pypdfium2_raw as raw
 from pdf_assets.engines.pdf.pdfium import Handle, PdfPage
 from pdf_assets.engines.pdf.text import annotations
 
-_Matrix = tuple[float, float, float, float, float, float]
-_IDENTITY: _Matrix = (1, 0, 0, 1, 0, 0)
+Matrix = tuple[float, float, float, float, float, float]
+_IDENTITY: Matrix = (1, 0, 0, 1, 0, 0)
 _GRID = 10_000
 _SAMPLED_CHARACTERS = 16
 _MAX_LINE_POINTS = 40  # Anything taller is a heading or a watermark.
@@ -67,10 +67,10 @@ class Survey:
     @cached_property
     def pictures(self) -> list[Picture]:
         pictures = []
-        for item, matrix in self._objects(raw.FPDF_PAGEOBJ_IMAGE):
+        for item, matrix in self.objects(raw.FPDF_PAGEOBJ_IMAGE):
             width, height = ctypes.c_uint(), ctypes.c_uint()
             raw.FPDFImageObj_GetImagePixelSize(item, width, height)
-            a, b, c, d, e, f = _then(_matrix_of(item), matrix)
+            a, b, c, d, e, f = then(matrix_of(item), matrix)
             across, down = abs(complex(a, b)), abs(complex(c, d))
             rect = self.shown([(e, f), (a + e, b + f), (c + e, d + f), (a + c + e, b + d + f)]).within(
                 WHOLE_PAGE
@@ -82,7 +82,7 @@ class Survey:
     def letter_segments(self) -> int:
         """The segments of filled shapes that are intricate enough to be letters."""
         total, fill, stroke = 0, ctypes.c_int(), ctypes.c_int()
-        for item, _ in self._objects(raw.FPDF_PAGEOBJ_PATH):
+        for item, _ in self.objects(raw.FPDF_PAGEOBJ_PATH):
             if (segments := raw.FPDFPath_CountSegments(item)) >= _MIN_LETTER_SEGMENTS:
                 raw.FPDFPath_GetDrawMode(item, fill, stroke)
                 total += segments if fill.value else 0
@@ -122,7 +122,7 @@ class Survey:
         return sum(kinds.count(raw.FPDF_PAGEOBJ_TEXT) for _, kinds, _ in self._groups)
 
     def invisible_text_objects(self) -> int:
-        modes = (raw.FPDFTextObj_GetTextRenderMode(item) for item, _ in self._objects(raw.FPDF_PAGEOBJ_TEXT))
+        modes = (raw.FPDFTextObj_GetTextRenderMode(item) for item, _ in self.objects(raw.FPDF_PAGEOBJ_TEXT))
         return sum(mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE for mode in modes)
 
     def unmapped_text(self) -> str:
@@ -138,17 +138,17 @@ class Survey:
 
     def hide_text(self) -> None:
         """Leave the text layer out of what is drawn from now on. The file is not changed."""
-        for item, _ in self._objects(raw.FPDF_PAGEOBJ_TEXT):
+        for item, _ in self.objects(raw.FPDF_PAGEOBJ_TEXT):
             raw.FPDFPageObj_SetIsActive(item, False)
 
-    def _objects(self, wanted: int) -> Iterator[tuple[Handle, _Matrix]]:
+    def objects(self, wanted: int) -> Iterator[tuple[Handle, Matrix]]:
         """Yield the objects of one type, each with the matrix of the forms that it is nested in."""
         for addresses, kinds, matrix in self._groups:
             for address in compress(addresses, map(wanted.__eq__, kinds)) if wanted in kinds else ():
                 yield ctypes.cast(address, raw.FPDF_PAGEOBJECT), matrix
 
     @cached_property
-    def _groups(self) -> list[tuple[list[int], list[int], _Matrix]]:
+    def _groups(self) -> list[tuple[list[int], list[int], Matrix]]:
         """The address and type of every object, for the page and for each form on it."""
         page, groups = self._page.handle, []
         holders = [(_OBJECT_OF_PAGE, page, raw.FPDFPage_CountObjects(page), _IDENTITY)]
@@ -158,7 +158,7 @@ class Survey:
             groups.append((addresses, kinds, matrix))
             for address in compress(addresses, map(raw.FPDF_PAGEOBJ_FORM.__eq__, kinds)):
                 form = ctypes.cast(address, raw.FPDF_PAGEOBJECT)
-                inner = _then(_matrix_of(form), matrix)
+                inner = then(matrix_of(form), matrix)
                 holders.append((_OBJECT_OF_FORM, form, raw.FPDFFormObj_CountObjects(form), inner))
         return groups
 
@@ -172,12 +172,23 @@ class Survey:
         return Rect(min(xs), min(ys), max(xs), max(ys))
 
 
-def _matrix_of(item: Handle) -> _Matrix:
+def to_shown(page: PdfPage) -> Matrix:
+    """Give the matrix from the page's own coordinates to points from the top left, as a viewer shows it."""
+    (width, height), x, y, corners = page.size, ctypes.c_double(), ctypes.c_double(), []
+    for corner in ((0, 0), (1, 0), (0, 1)):
+        raw.FPDF_DeviceToPage(page.handle, 0, 0, 1, 1, 0, *corner, x, y)
+        corners.append(complex(x.value, y.value))
+    origin, across, down = corners[0], (corners[1] - corners[0]) / width, (corners[2] - corners[0]) / height
+    a, c, b, d = (round(part) for axis in (across, down) for part in (axis.real, axis.imag))
+    return a, b, c, d, -a * origin.real - c * origin.imag, -b * origin.real - d * origin.imag
+
+
+def matrix_of(item: Handle) -> Matrix:
     m = raw.FS_MATRIX()
     raw.FPDFPageObj_GetMatrix(item, m)
     return m.a, m.b, m.c, m.d, m.e, m.f
 
 
-def _then(first: _Matrix, second: _Matrix) -> _Matrix:
+def then(first: Matrix, second: Matrix) -> Matrix:
     (a, b, c, d, e, f), (g, h, i, j, k, m) = first, second
     return a * g + b * i, a * h + b * j, c * g + d * i, c * h + d * j, e * g + f * i + k, e * h + f * j + m

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pdf_assets.engines.pdf.pdfium import PdfPage
 from pdf_assets.engines.text_layer import letters, order, right_to_left, spacing, vertical
 from pdf_assets.engines.text_layer.glyphs import Glyphs, Piece
@@ -29,6 +32,22 @@ def located_characters(page: PdfPage) -> Iterator[tuple[str, int | None]]:
             yield from ((character, None) for character in piece)
         else:
             yield from ((character, index) for index in piece for character in glyphs.at(index))
+
+
+def located_text(page: PdfPage) -> tuple[str, NDArray[np.intp], NDArray[np.float32]]:
+    """Give the same text, the index of each character's glyph, and the boxes of the glyphs."""
+    glyphs = Glyphs(page)
+    pieces = _repair(glyphs, reorder=True)[1]
+    sizes = np.ones(len(glyphs.text), np.intp)
+    sizes[list(glyphs.edits)] = list(map(len, glyphs.edits.values()))
+    origins = [
+        np.zeros(len(piece), np.intp)
+        if isinstance(piece, str)
+        else np.repeat(np.arange(piece.start, piece.stop), sizes[piece.start : piece.stop])
+        for piece in pieces
+    ]
+    text = "".join(piece if isinstance(piece, str) else glyphs.spell(piece) for piece in pieces)
+    return text, np.concatenate(origins), glyphs.boxes
 
 
 def _repair(glyphs: Glyphs, reorder: bool) -> tuple[int, list[Piece]]:

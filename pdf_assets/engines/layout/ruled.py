@@ -1,0 +1,65 @@
+"""Find the tables whose cells are drawn with lines."""
+
+from collections.abc import Iterator, Sequence
+
+from pdf_assets.engines.layout.grid import Grid, Span, build_grid, compact
+from pdf_assets.engines.layout.model import Box
+from pdf_assets.engines.layout.phrases import Phrase, is_value, to_rows
+from pdf_assets.engines.layout.rules import Rules, lattices
+from pdf_assets.engines.layout.wording import CAPTION, TABLE_NOTE
+
+
+def ruled_tables(phrases: Sequence[Phrase], rules: Rules, drawings: Sequence[Box]) -> Iterator[Grid]:
+    """Yield the tables, inner ones first. No phrase is in two."""
+    found = [(lattice.box(), lattice) for lattice in lattices(rules)]
+    for box, lattice in sorted(found, key=lambda pair: pair[0].width * pair[0].height):
+        if not any(box.left + 8 < rule.place < box.right - 8 for rule in lattice.uprights):
+            continue
+        inside = [phrase for phrase in phrases if box.holds(phrase)]
+        if len(inside) < 4 or _is_chart(box, drawings, len(inside)):
+            continue
+        grid = _without_captions(build_grid(inside, lattice, box, is_boxed=True))
+        if _is_table(grid, lattice) and not (grid.row_count < 6 and has_rows_under(box, phrases)):
+            yield grid
+            taken = set(grid.phrases)
+            phrases = [phrase for phrase in phrases if phrase not in taken]
+
+
+def _is_chart(box: Box, drawings: Sequence[Box], phrase_count: int) -> bool:
+    inside = [drawing for drawing in drawings if box.holds(drawing) and drawing.width < box.width + 5]
+    large = [d for d in inside if d.width > 0.4 * box.width and 0.2 * box.height < d.height < 0.95 * box.height]
+    return len(inside) > 2 * phrase_count or (bool(large) and phrase_count < 60)
+
+
+def _without_captions(grid: Grid) -> Grid:
+    """Leave out a title or notes that are inside the table's frame."""
+
+    def is_apart(row: list[Span]) -> bool:
+        return len(row) == 1 and bool(CAPTION.match(row[0].text) or TABLE_NOTE.match(row[0].text))
+
+    rows = grid.rows()
+    while rows and is_apart(rows[0]):
+        del rows[0]
+    while rows and (is_apart(rows[-1]) or (len(rows[-1]) == 1 and len(rows[-1][0].text) > 150)):
+        del rows[-1]
+    return compact([span for row in rows for span in row], grid.edges)
+
+
+def has_rows_under(box: Box, phrases: Sequence[Phrase]) -> bool:
+    """Say whether rows of values go on under the box, as where the rules end with the header."""
+    under = [p for p in phrases if 0 < p.middle - box.bottom < 4 * p.size and box.left < p.right and p.left < box.right]
+    return any(len(row) > 2 and is_value(row[-1].text) for row in to_rows(under)[:2])
+
+
+def _is_table(grid: Grid, lattice: Rules) -> bool:
+    rows = grid.rows()
+    if sum(len(row) > 1 for row in rows) < 2:
+        return False
+    area = sum((span.end_row - span.row) * (span.end_column - span.column) for span in grid.spans)
+    has_full_header = len(rows[0]) == grid.column_count
+    if area < (0.2 if has_full_header else 0.4) * grid.row_count * grid.column_count:
+        return False
+    if len(grid.spans) < 0.12 * (len(lattice.levels) - 1) * (len(lattice.uprights) - 1) and len(grid.spans) < 40:
+        return False  # The bars and grid lines of a chart.
+    # Rules between the columns of a page.
+    return sum(len(span.phrases) for span in grid.spans if len(span.phrases) > 25) < 0.5 * len(grid.phrases)

@@ -1,0 +1,81 @@
+"""Ruling lines: their pieces joined, and the lattices in which they meet."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pdf_assets.engines.layout.model import Box
+
+_ALIGNED, _TOUCHING, _SHORTEST = 2, 3.5, 6
+_MOST_RULES = 3000
+
+
+class Rule(NamedTuple):
+    """A level line at the height `place`, or an upright one at that distance from the left."""
+
+    place: float
+    start: float
+    end: float
+
+
+class Rules(NamedTuple):
+    levels: Sequence[Rule] = ()
+    uprights: Sequence[Rule] = ()
+
+    def box(self) -> Box:
+        xs = [*(x for rule in self.levels for x in rule[1:]), *(rule.place for rule in self.uprights)]
+        ys = [*(y for rule in self.uprights for y in rule[1:]), *(rule.place for rule in self.levels)]
+        return Box(min(xs), min(ys), max(xs), max(ys))
+
+    def within(self, box: Box) -> "Rules":
+        def inside(rules: Sequence[Rule], low: float, start: float, high: float, end: float) -> list[Rule]:
+            return [r for r in rules if low <= r.place <= high and r.start < end and r.end > start]
+
+        return Rules(inside(self.levels, box.top, box.left, box.bottom, box.right), inside(self.uprights, *box))
+
+
+def join_rules(boxes: Iterable[Box]) -> Rules:
+    levels, uprights = [], []
+    for left, top, right, bottom in boxes:
+        if right - left > bottom - top:
+            levels.append(Rule((top + bottom) / 2, left, right))
+        else:
+            uprights.append(Rule((left + right) / 2, top, bottom))
+    return Rules(_joined(levels), _joined(uprights))
+
+
+def _joined(pieces: list[Rule]) -> list[Rule]:
+    lines: list[list[Rule]] = []
+    for piece in sorted(pieces):
+        if lines and piece.place - lines[-1][0].place < _ALIGNED:
+            lines[-1].append(piece)
+        else:
+            lines.append([piece])
+    rules: list[Rule] = []
+    for line in lines:
+        place = (line[0].place + line[-1].place) / 2
+        for _, start, end in sorted(line, key=lambda piece: piece.start):
+            if rules and rules[-1].place == place and start < rules[-1].end + _TOUCHING:
+                rules[-1] = Rule(place, rules[-1].start, max(end, rules[-1].end))
+            else:
+                rules.append(Rule(place, start, end))
+    return [rule for rule in rules if rule.end - rule.start > _SHORTEST][:_MOST_RULES]
+
+
+def lattices(rules: Rules) -> Iterator[Rules]:
+    """Yield each set of lines that cross or touch one another."""
+    if len(rules.levels) < 2 or not rules.uprights:
+        return
+    (y, left, right), (x, top, bottom) = np.array(rules.levels).T[:, :, None], np.array(rules.uprights).T
+    meets = (left - _TOUCHING < x) & (x < right + _TOUCHING) & (top - _TOUCHING < y) & (y < bottom + _TOUCHING)
+    is_left = meets.any(axis=1)
+    while is_left.any():
+        levels = np.arange(len(is_left)) == is_left.argmax()
+        while (grown := meets[:, (uprights := meets[levels].any(axis=0))].any(axis=1)).sum() > levels.sum():
+            levels = grown
+        is_left &= ~levels
+        yield Rules(
+            [rules.levels[index] for index in np.flatnonzero(levels)],
+            [rules.uprights[index] for index in np.flatnonzero(uprights)],
+        )

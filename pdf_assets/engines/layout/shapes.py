@@ -1,0 +1,121 @@
+"""The lines, drawings and pictures of a page."""
+
+import ctypes
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+import pypdfium2_raw as raw
+
+from pdf_assets.engines.layout.model import Box, Shapes
+from pdf_assets.engines.pdf.pdfium import Handle, PdfPage
+from pdf_assets.engines.pdf.survey import Matrix, Survey, matrix_of, then, to_shown
+
+_THIN = 3.5
+_MOST_PATHS, _MOST_SEGMENTS, _MOST_FILLS = 20_000, 5000, 2000  # Beyond these it is a map or a plot.
+_WHITE = (255, 255, 255)
+
+Colour = tuple[int, ...]
+
+
+def find_shapes(page: PdfPage, survey: Survey) -> Shapes:
+    width, height = page.size
+    reader, shown = _PathReader(), to_shown(page)
+    for item, matrix in islice(survey.objects(raw.FPDF_PAGEOBJ_PATH), _MOST_PATHS):
+        reader.read(item, then(matrix, shown))
+    pictures = [
+        Box(left * width, top * height, right * width, bottom * height)
+        for (left, top, right, bottom), _ in survey.pictures
+    ]
+    rules = [*reader.rules, *(box for box in pictures if min(box.width, box.height) < _THIN)]
+    for boxes in reader.fills.values():
+        rules += _visible_sides(boxes[:_MOST_FILLS])
+    return Shapes(rules, reader.drawings, pictures)
+
+
+class _PathReader:
+    def __init__(self) -> None:
+        self.rules: list[Box] = []
+        self.drawings: list[Box] = []
+        self.fills: dict[Colour, list[Box]] = defaultdict(list)
+        self._sides = [ctypes.c_float() for _ in range(4)]
+        self._colour = [ctypes.c_uint() for _ in range(4)]
+        self._fill, self._stroke = ctypes.c_int(), ctypes.c_int()
+
+    def read(self, item: Handle, matrix: Matrix) -> None:
+        raw.FPDFPageObj_GetBounds(item, *self._sides)
+        box = _transformed(matrix, *[side.value for side in self._sides])
+        if not abs(sum(box)) < 1e6:
+            return
+        if min(box.width, box.height) < _THIN:
+            self.rules.append(box)
+            return
+        if (count := raw.FPDFPath_CountSegments(item)) > _MOST_SEGMENTS:
+            self.drawings.append(box)
+            return
+        if (figures := self._outlines(item, count, then(matrix_of(item), matrix))) is None:
+            self.drawings.append(box)
+            return
+        raw.FPDFPath_GetDrawMode(item, self._fill, self._stroke)
+        if self._stroke.value:
+            self.rules += (side for sides in figures for side in sides)
+        elif self._fill.value:
+            raw.FPDFPageObj_GetFillColor(item, *self._colour)
+            colour = tuple(part.value for part in self._colour[:3])
+            for sides in figures:
+                self._add_fill(sides, colour)
+
+    def _add_fill(self, sides: list[Box], colour: Colour) -> None:
+        lefts, tops, rights, bottoms = zip(*sides, strict=True)
+        box = Box(min(lefts), min(tops), max(rights), max(bottoms))
+        if min(box.width, box.height) < _THIN:
+            self.rules.append(box)
+        elif colour != _WHITE and len(sides) > 5:  # The outline of joined lines.
+            self.rules += sides
+        elif colour != _WHITE:
+            self.fills[colour].append(box)
+
+    def _outlines(self, item: Handle, count: int, matrix: Matrix) -> list[list[Box]] | None:
+        """Give the sides of each subpath, or None unless all are level or upright."""
+        figures: list[list[Box]] = [[]]
+        x, y = self._sides[:2]
+        last = 0.0, 0.0
+        for index in range(count):
+            segment = raw.FPDFPath_GetPathSegment(item, index)
+            if (kind := raw.FPDFPathSegment_GetType(segment)) == raw.FPDF_SEGMENT_BEZIERTO:
+                return None
+            raw.FPDFPathSegment_GetPoint(segment, x, y)
+            if kind == raw.FPDF_SEGMENT_MOVETO:
+                figures.append([])
+            else:
+                side = _transformed(matrix, *last, x.value, y.value)
+                if min(side.width, side.height) > _THIN:
+                    return None
+                figures[-1].append(side)
+            last = x.value, y.value
+        return [sides for sides in figures if sides]
+
+
+def _transformed(matrix: Matrix, x0: float, y0: float, x1: float, y1: float) -> Box:
+    a, b, c, d, e, f = matrix
+    left, top = a * x0 + c * y0 + e, b * x0 + d * y0 + f
+    right, bottom = a * x1 + c * y1 + e, b * x1 + d * y1 + f
+    return Box(min(left, right), min(top, bottom), max(left, right), max(top, bottom))
+
+
+def _visible_sides(fills: list[Box]) -> Iterator[Box]:
+    """Yield the sides of rectangles of one colour, except those beyond which that colour goes on."""
+    left, top, right, bottom = np.array(fills).T
+    x, y = (left + right) / 2, (top + bottom) / 2
+    probes = (left - 0.3, y), (right + 0.3, y), (x, top - 0.3), (x, bottom + 0.3)
+    sides = (
+        (left, top, left, bottom),
+        (right, top, right, bottom),
+        (left, top, right, top),
+        (left, bottom, right, bottom),
+    )
+    for (across, down), side in zip(probes, sides, strict=True):
+        across, down = across[:, None], down[:, None]
+        is_hidden = ((left <= across) & (across <= right) & (top <= down) & (down <= bottom)).any(axis=1)
+        yield from map(Box._make, np.array(side).T[~is_hidden].tolist())

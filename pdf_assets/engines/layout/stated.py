@@ -1,0 +1,98 @@
+"""Group a page's words as its file says: by a PDF's tags, or by a converted file's own structure."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from pdf_assets.engines.layout.cells import looks_like_header, with_empty_cells
+from pdf_assets.engines.layout.model import Block, Cell, Geometry, Part, Tag, Word
+
+_LONGEST_HEADING, _LONGEST_CELL, _LONGEST_PARAGRAPH = 40, 250, 450  # In words.
+
+
+def blocks_by_parts(geometry: Geometry) -> Iterator[Block]:
+    """Yield a block for each part that has a kind. The parts of one table are one block."""
+    text, starts = geometry.text, [word.start for word in geometry.words]
+    ends = [*(part.start for part in geometry.parts[1:]), len(text)]
+    extents = zip(geometry.parts, ends, strict=False)
+    for _, run in groupby(extents, lambda pair: ("table", pair[0].table) if pair[0].table else pair[0].start):
+        parts, (*_, end) = zip(*run, strict=True)
+        first: Part = parts[0]
+        if first.kind and (own := text[first.start : end].strip(" \n")).strip():
+            words = list(geometry.words[bisect_left(starts, first.start) : bisect_left(starts, end)])
+            cells = with_empty_cells([cell for part in parts for cell in part.cells])
+            yield Block(first.kind, words, own, first.box, first.level, cells, first.table, is_stated=True)
+
+
+def with_tags(geometry: Geometry, by_looks: Sequence[Block]) -> list[Block] | None:
+    """Regroup the words that tags cover, in the tags' order. None if the tags are not sound."""
+    words: dict[int, list[Word]] = defaultdict(list)
+    for word in (word for block in by_looks for word in block.words):
+        words[word.content_id].append(word)
+    in_tables = {word.start for block in by_looks if block.kind == "table" for word in block.words}
+    tagged = [block for tag in geometry.tags if (block := _block(geometry, tag, words))]
+    if not _are_sound(tagged, len(geometry.words)):
+        return None
+    # Authors often set a table with tabs, or leave its cells as paragraphs.
+    tagged = [block for block in tagged if block.kind == "table" or block.words[0].start not in in_tables]
+    taken = {word.start for block in tagged for word in block.words}
+    for block in by_looks:
+        if len(rest := [word for word in block.words if word.start not in taken]) == len(block.words):
+            tagged.append(block)
+        elif rest:
+            is_broken = block.kind == "table" and 2 * len(rest) < len(block.words)
+            tagged.append(Block("paragraph", rest) if is_broken else replace(block, words=rest))
+    return tagged
+
+
+def _block(geometry: Geometry, tag: Tag, words: dict[int, list[Word]]) -> Block | None:
+    def text_of(content_ids: list[int]) -> str:
+        return geometry.spell(sorted((w for n in content_ids for w in words.get(n, ())), key=lambda w: w.start))
+
+    cells = [cell._replace(text=text) for cell, ids in tag.cells if (text := text_of(ids))]
+    if tag.kind == "figure" or (tag.kind == "table" and not _is_table(cells)):
+        return None
+    if not (own := [word for number in tag.content_ids for word in words.pop(number, ())]):
+        return None
+    if tag.kind == "heading" and len(own) > _LONGEST_HEADING:
+        return Block("paragraph", own, is_stated=True)
+    return Block(tag.kind, own, level=tag.level, cells=_from_the_top(cells), is_stated=True)
+
+
+def _is_table(cells: Sequence[Cell]) -> bool:
+    """Say whether the cells hold data, and do not only lay out a page."""
+    return (
+        len({cell.row for cell in cells}) > 1
+        and len({cell.column for cell in cells}) > 1
+        and all(cell.text.count(" ") < _LONGEST_CELL for cell in cells)
+    )
+
+
+def _from_the_top(cells: Sequence[Cell]) -> list[Cell]:
+    rows = sorted({cell.row for cell in cells})
+    has_header = any(cell.is_header for cell in cells)
+    is_first_header = not has_header and looks_like_header([c.text for c in cells if c.row == rows[0]])
+    return with_empty_cells(
+        [
+            cell._replace(
+                row=(row := bisect_left(rows, cell.row)),
+                row_span=bisect_left(rows, cell.row + cell.row_span) - row,
+                is_header=cell.is_header or (is_first_header and not row),
+            )
+            for cell in cells
+        ]
+    )
+
+
+def _are_sound(blocks: Sequence[Block], word_count: int) -> bool:
+    """Tags that miss much of the text, or that make a paragraph of each line or of the page, are not."""
+    paragraphs = [block for block in blocks if block.kind == "paragraph"]
+    broken = sum(block.words[0].text[0].islower() for block in paragraphs)
+    return (
+        sum(len(block.words) for block in blocks) > 0.6 * word_count
+        and broken <= max(2, 0.25 * len(paragraphs))
+        and all(len(block.words) < _LONGEST_PARAGRAPH for block in paragraphs)
+        and (len(blocks) > 1 or word_count < 150 or not paragraphs)
+    )

@@ -1,0 +1,102 @@
+"""Find the tables that white space alone sets in columns."""
+
+from collections.abc import Iterator, Sequence
+
+from pdf_assets.engines.layout.grid import Grid, build_grid
+from pdf_assets.engines.layout.model import Box, hull, overlap_across
+from pdf_assets.engines.layout.phrases import LABEL, Phrase, is_leader, is_value, to_rows
+from pdf_assets.engines.layout.plausibility import is_table
+from pdf_assets.engines.layout.prose import between_prose
+from pdf_assets.engines.layout.rules import Rules
+from pdf_assets.engines.layout.wording import CAPTION, TABLE_NOTE
+
+Row = list[Phrase]
+
+def shows_columns(phrases: Sequence[Phrase]) -> bool:
+    """Say whether a page could have a table at all."""
+    return any(sum(len(row) > 1 for row in to_rows(run)) > 1 for run in between_prose(phrases))
+
+
+def unruled_tables(phrases: Sequence[Phrase], rules: Rules) -> Iterator[Grid]:
+    for run in between_prose(phrases):
+        rows = to_rows(phrase for phrase in run if not is_leader(phrase.text) or len(phrase.text) < 4)
+        taken = 0
+        for start, end in _stretches(rows):
+            box = hull([phrase for row in rows[start:end] for phrase in row])
+            start, end = _with_header(rows, start, taken, box, rules), _with_last_lines(rows, end, box)
+            own = [phrase for row in rows[start:end] for phrase in row]
+            box = hull(own)
+            grid = build_grid(own, rules.within(box), box, is_boxed=False)
+            if is_table(grid, _is_bracketed(box, rules)):
+                yield grid
+                taken = end
+
+
+def is_parted(row: Row) -> bool:
+    return len(row) > 2 or (len(row) == 2 and not (LABEL.fullmatch(row[0].text) and len(row[1].text) > 12))
+
+
+def _stretches(rows: list[Row]) -> Iterator[tuple[int, int]]:
+    """Yield the ranges of rows that begin and end with several phrases, and have few others between."""
+    members: list[int] = []
+    for number, row in enumerate(rows):
+        if not is_parted(row):
+            continue
+        if members and not _goes_on(rows, members, number):
+            yield from [(members[0], members[-1] + 1)] if len(members) > 1 else []
+            members = []
+        members.append(number)
+    yield from [(members[0], members[-1] + 1)] if len(members) > 1 else []
+
+
+def _goes_on(rows: list[Row], members: list[int], number: int) -> bool:
+    last, row = members[-1], rows[number]
+    box, size = hull([*rows[last], *row]), row[0].size
+    between = rows[last + 1 : number]
+    steps = [rows[n + 1][0].middle - rows[n][0].middle for n in range(last, number)]
+    is_aligned = len(row) > 2 and is_value(row[-1].text) and abs(len(row) - len(rows[last])) < 2
+    if len(between) > 4 or max(steps) > (6 if is_aligned else 3.6) * size or overlap_across(hull(rows[last]), hull(row)) < 0:
+        return False
+    if any(CAPTION.match(line[0].text) or TABLE_NOTE.match(line[0].text) for line in (*between, row)):
+        return False
+    return not any(line[-1].width > 0.8 * box.width and len(line[-1].words) > 9 for line in between)
+
+
+def _with_header(rows: list[Row], start: int, floor: int, box: Box, rules: Rules) -> int:
+    """Take in the lone phrases above that head some of the columns."""
+    while start > floor:
+        above, first = hull(rows[start - 1]), rows[start][0]
+        tops = [r for r in rules.levels if above.top < r.place < first.middle and r.end - r.start > 0.9 * box.width]
+        has_rule_above = any(
+            0 < above.top + first.size / 2 - r.place < 3 * first.size and r.end - r.start > 0.9 * box.width
+            for r in rules.levels
+        )
+        if (
+            first.top - above.bottom > 1.2 * first.size
+            or above.left < box.left + 0.15 * box.width
+            or above.right > box.right + 2 * first.size
+            or (tops and not has_rule_above)
+            or CAPTION.match(rows[start - 1][0].text)
+        ):
+            break
+        start -= 1
+    return start
+
+
+def _with_last_lines(rows: list[Row], end: int, box: Box) -> int:
+    """Take in the lines on which the last row's cells end."""
+    while end < len(rows) and len(rows[end]) == 1:
+        phrase = rows[end][0]
+        is_close = phrase.middle - rows[end - 1][0].middle < 1.35 * phrase.size
+        if not (is_close and phrase.text[0].islower() and phrase.width < 0.6 * box.width):
+            break
+        end += 1
+    return end
+
+
+def _is_bracketed(box: Box, rules: Rules) -> bool:
+    """Say whether two rules run along its width, as above and below a header."""
+    near = [r for r in rules.levels if box.top - 15 < r.place < box.bottom + 15]
+    return sum(r.start < box.left + 10 and box.right - 10 < r.end < box.right + box.width for r in near) > 1
+
+

@@ -1,0 +1,50 @@
+"""Each page's geometry, from the PDF and from what `raw_pdf` and `ocr` stored."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import chain, repeat
+
+from pydantic import TypeAdapter
+
+from pdf_assets.engines.analysis.tidy import tidy
+from pdf_assets.engines.layout.geometry import page_geometry, unseen_geometry
+from pdf_assets.engines.layout.model import Geometry, Part
+from pdf_assets.engines.ocr.reading import text_of
+from pdf_assets.engines.ocr.recognise import Recognised
+from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
+from pdf_assets.sdk.best_text import by_page
+from pdf_assets.sdk.outputs import RAW_PDF, READINGS, SOURCE_PARTS, TEXT, page_count
+from pdf_assets.store.document import DocumentFolder
+from pdf_assets.store.records import Results
+
+_PARTS = TypeAdapter(list[Part])
+_PAGES_A_SITTING = 100  # PDFium keeps what it has parsed until the document is closed.
+
+
+def geometries(document: DocumentFolder, results: Results, texts: Iterable[str]) -> Iterator[Geometry]:
+    readings = by_page(document, results, READINGS, Recognised, page_count(results))
+    structure = chain(map(_PARTS.validate_json, SOURCE_PARTS.lines(document, results)), repeat([]))
+    with ExitStack() as stack:
+        pdf = None
+        for number, (text, reading, parts) in enumerate(zip(texts, readings, structure, strict=False), 1):
+            if not number % _PAGES_A_SITTING:
+                stack.close()
+                pdf = None
+            if reading and reading.lines:
+                parts = _beside_reading(parts, text, reading)
+            if number in results[TEXT].page_errors or (parts and parts[0].box):
+                yield unseen_geometry(text, parts)
+                continue
+            pdf = pdf or stack.enter_context(Pdf(stack.enter_context(document.open(results[RAW_PDF].files[0]))))
+            with PdfPage(pdf, number) as page:
+                yield page_geometry(page, text, reading, parts)
+
+
+def _beside_reading(parts: list[Part], text: str, reading: Recognised) -> list[Part]:
+    """Make room for what OCR found in a converted page's pictures, which is before its own text or after."""
+    if not (parts and reading.has_layer_text):
+        return []
+    found = tidy(text_of(reading.lines))
+    if text.startswith(found):
+        return [part._replace(start=part.start + len(found) + 1) for part in parts]
+    return [*parts, Part(len(text) - len(found), None)]
