@@ -1,4 +1,4 @@
-"""A stage that gives each page an embedding, and a search by meaning in DuckDB.
+"""A stage that gives each chunk an embedding, and a search by meaning in DuckDB.
 
 The model is all-MiniLM-L6-v2 (Apache 2.0), which reads English. It and `tokenizers` are this example's
 dependencies, and `docs/stages.md` says how to get them. Then: python embeddings.py 'ships in bad weather'
@@ -22,16 +22,17 @@ class EmbeddingSettings(pydantic.BaseModel):
 
 
 class Embedding(pydantic.BaseModel):
+    chunk_id: str
     page: int
     vector: list[float] = pydantic.Field(json_schema_extra={"sql_type": f"FLOAT[{DIMENSIONS}]"})
 
 
-@pdf_assets.stage(version="1")
+@pdf_assets.stage(version="2", needs=["chunks"], reads_text=False)
 def embeddings(document: pdf_assets.Document, settings: EmbeddingSettings) -> Iterator[Embedding]:
-    """A vector for each page that has text."""
-    for page in document.pages():
-        if page.text.strip():
-            yield Embedding(page=page.number, vector=embed(page.text, settings.model))
+    """A vector for each chunk, which is read under its headings."""
+    for chunk in document.rows("chunks"):
+        vector = embed("\n".join([*chunk["headings"], chunk["text"]]), settings.model)
+        yield Embedding(chunk_id=chunk["chunk_id"], page=chunk["first_page"], vector=vector)
 
 
 def embed(text: str, folder: Path) -> list[float]:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from pdf_assets.sdk.decorator import stage as stage
     from pdf_assets.sdk.document import Document as Document
     from pdf_assets.sdk.document import DocumentPage as DocumentPage
+    from pdf_assets.sdk.table import Table as Table
 
 _MODULES = {
     "Archive": "api.archive",
@@ -44,6 +45,7 @@ _MODULES = {
     "Settings": "core.settings",
     "StreamReader": "pagestream",
     "StreamWriter": "pagestream",
+    "Table": "sdk.table",
     "UsageError": "core.errors",
     "build_definitions": "orchestration.graph",
     "document_partitions": "orchestration.default_partitions",

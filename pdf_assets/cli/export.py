@@ -19,12 +19,13 @@ from pdf_assets.cli.progress import ProgressBar
 from pdf_assets.core.entitlement import Entitlement
 from pdf_assets.core.errors import DocumentError
 from pdf_assets.core.settings import Settings
-from pdf_assets.export import files, tables
+from pdf_assets.export import files
 from pdf_assets.export.apario import AparioExport
 from pdf_assets.export.blobproc import BlobprocExport
 from pdf_assets.export.destination import Destination
 from pdf_assets.export.ftm import FtmExport
 from pdf_assets.export.items import Item, list_items
+from pdf_assets.export.parquet import write_parquet
 
 _destination = click.argument("dest", type=click.Path(file_okay=False, path_type=Path))
 
@@ -70,6 +71,26 @@ def text(settings: Settings, scope: Scope, dest: Path) -> int:
 @export.command()
 @_destination
 @_scoped
+def markdown(settings: Settings, scope: Scope, dest: Path) -> int:
+    """A Markdown file for each document, with its headings, lists and tables."""
+    items, destination = list_items(settings, scope), Destination(dest)
+    return _write_each(items, destination.folder, files.MarkdownExport(items, destination).write)
+
+
+@export.command()
+@_destination
+@click.option("--format", "file_format", type=click.Choice(["csv", "xlsx"]), default="csv", show_default=True)
+@_scoped
+def tables(settings: Settings, scope: Scope, dest: Path, file_format: str) -> int:
+    """The documents' tables: a CSV file for each table, or a workbook for each document."""
+    items, destination = list_items(settings, scope), Destination(dest)
+    kind = files.CsvExport if file_format == "csv" else files.XlsxExport
+    return _write_each(items, destination.folder, kind(items, destination).write)
+
+
+@export.command()
+@_destination
+@_scoped
 def pdf(settings: Settings, scope: Scope, dest: Path) -> int:
     """Searchable PDFs under their original names."""
     items, destination = list_items(settings, scope), Destination(dest)
@@ -81,7 +102,7 @@ def pdf(settings: Settings, scope: Scope, dest: Path) -> int:
 @_scoped
 def parquet(settings: Settings, scope: Scope, dest: Path) -> int:
     """A Parquet file for each table of the catalogue."""
-    names = tables.write_parquet(settings, scope, Destination(dest))
+    names = write_parquet(settings, scope, Destination(dest))
     say(f"Wrote {', '.join(names)} to {dest}.")
     return 0
 

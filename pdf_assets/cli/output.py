@@ -13,6 +13,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from pdf_assets.core.cell_values import as_text
+
 SOME_FAILED = 3  # The exit code of a command that finished, but not for every input.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _UNLIMITED_COLUMNS = 100_000
@@ -44,8 +46,8 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], output_
             print_json(dict(zip(columns, row, strict=True)))
     elif output_format == "csv":
         writer = csv.writer(sys.stdout)
-        writer.writerow(map(_cell, columns))
-        writer.writerows(map(_cell, row) for row in rows)
+        writer.writerow(map(as_text, columns))
+        writer.writerows(map(as_text, row) for row in rows)
     else:
         _print_table(columns, rows)
 
@@ -59,12 +61,6 @@ def print_json(record: Mapping[str, object]) -> None:
     finite = {k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in record.items()}
     line = json.dumps(finite, ensure_ascii=False, default=str)
     sys.stdout.write(_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", line) + "\n")
-
-
-def _cell(value: object) -> object:
-    """Escape text that starts like a formula, which a spreadsheet would run."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else value
 
 
 def _print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

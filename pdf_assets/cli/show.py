@@ -8,10 +8,11 @@ import click
 from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import Record, find_document, records
 from pdf_assets.cli.document_arguments import named_hashes
-from pdf_assets.cli.options import format_option, load_settings
+from pdf_assets.cli.options import load_settings
 from pdf_assets.cli.output import print_json, print_records, say
 from pdf_assets.core.errors import UsageError
 from pdf_assets.core.links import partition_link, reader_link
+from pdf_assets.sdk.document import Document
 from pdf_assets.store.store import Store
 
 _PAGES_LISTED, _DATES_LISTED, _PREVIEW_CHARACTERS = 10, 12, 70
@@ -30,11 +31,17 @@ _DETAILS = {
 @click.command()
 @click.argument("doc")
 @click.option("--page", type=int, help="Print this page's whole text instead.")
-@format_option
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "json", "csv", "markdown"]),
+    default="table",
+    show_default=True,
+)
 def show(doc: str, page: int | None, output_format: str) -> None:
     """Describe one document, given its path, its file name or the start of its hash.
 
-    As json it is one object with all its rows; as csv, a row a page.
+    As json it is one object with all its rows; as csv, a row a page; as markdown, its text with its structure.
     """
     settings = load_settings()
     [key] = named_hashes(settings, [doc])
@@ -48,7 +55,11 @@ def show(doc: str, page: int | None, output_format: str) -> None:
     document |= {"reader_url": reader_link(settings, key), "dagster_url": partition_link(settings, key)}
     document["tracebacks"] = {stage: r.traceback for stage, r in stored.results().items() if r.traceback}
     document["properties"] = json.loads(document["properties"] or "{}")
-    if page is not None:
+    if page is not None and not 1 <= page <= (count := len(document["pages"])):
+        raise UsageError(f"{document['name']} has {count:,} pages, so there is no page {page}.")
+    if output_format == "markdown":
+        say(Document(stored, stored.results()).markdown(page).rstrip())
+    elif page is not None:
         _show_page(document, page, output_format)
     elif output_format == "json":
         print_json(document)
@@ -60,8 +71,6 @@ def show(doc: str, page: int | None, output_format: str) -> None:
 
 def _show_page(document: Record, page: int, output_format: str) -> None:
     pages = document["pages"]
-    if not 1 <= page <= len(pages):
-        raise UsageError(f"{document['name']} has {len(pages):,} pages, so there is no page {page}.")
     if output_format == "table":
         say(pages[page - 1]["text"])
         for note in (note for note in document["notes"] if (note["page"] or 1) == page):

@@ -91,6 +91,7 @@ class Settings(BaseSettings):
     date_century_start: Annotated[int, Field(ge=1000, le=2900)] = 1940
     glossary: AbsolutePath | None = None
     phone_region: Annotated[str, Field(pattern=r"^[A-Z]{2}$")] = "US"
+    chunk_characters: Annotated[int, Field(ge=50)] = 2000
     names_model: str | None = None
     soffice: str = "soffice"
     renditions: bool = False

@@ -1,4 +1,4 @@
-"""Text files and searchable PDFs, under the names that the documents came with."""
+"""Text, Markdown, tables and searchable PDFs, under the names that the documents came with."""
 
 import unicodedata
 from collections import defaultdict
@@ -8,6 +8,9 @@ from pdf_assets.core.errors import DocumentError
 from pdf_assets.export.destination import Destination, safe_stem
 from pdf_assets.export.items import Item
 from pdf_assets.sdk.best_text import best_text
+from pdf_assets.sdk.document import Document
+from pdf_assets.sdk.outputs import LAYOUT
+from pdf_assets.sdk.table import workbook
 from pdf_assets.stages.ocr import Ocr
 from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.stages.searchable_pdf import SearchablePdf
@@ -41,6 +44,33 @@ class TextExport(_NamedExport):
         text = "".join(f"{page.text}\n\f" for page in best_text(item.document, results))
         for stem in self._stems(item):
             self._destination.write(f"{stem}.txt", text.encode())
+
+
+class MarkdownExport(_NamedExport):
+    def write(self, item: Item) -> None:
+        text = _laid_out(item).markdown().encode()
+        for stem in self._stems(item):
+            self._destination.write(f"{stem}.md", text)
+
+
+class CsvExport(_NamedExport):
+    def write(self, item: Item) -> None:
+        for table in _laid_out(item).tables():
+            for stem in self._stems(item):
+                self._destination.write(f"{stem}.table-{table.number}.csv", table.csv().encode())
+
+
+class XlsxExport(_NamedExport):
+    def write(self, item: Item) -> None:
+        if tables := list(_laid_out(item).tables()):
+            data = workbook(tables)
+            for stem in self._stems(item):
+                self._destination.write(f"{stem}.xlsx", data)
+
+
+def _laid_out(item: Item) -> Document:
+    made(results := item.document.results(), LAYOUT)
+    return Document(item.document, results)
 
 
 class PdfExport(_NamedExport):

@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property
+from itertools import groupby
 from typing import IO, TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
 from pydantic import BaseModel
@@ -14,7 +15,10 @@ from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
 from pdf_assets.engines.pdf.render import render_thumbnail
 from pdf_assets.engines.pdf.split import Splitter
 from pdf_assets.sdk.best_text import PageText, TextSource, best_text
+from pdf_assets.sdk.blocks import Block
+from pdf_assets.sdk.markdown import markdown_pages
 from pdf_assets.sdk.outputs import (
+    LAYOUT,
     PAGE_PDFS,
     PAGE_PICTURES,
     RAW_PDF,
@@ -23,6 +27,7 @@ from pdf_assets.sdk.outputs import (
     THUMBNAILS,
     page_count,
 )
+from pdf_assets.sdk.table import Table
 from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.page_files import PageArchive, rows_file
 from pdf_assets.store.records import Results
@@ -135,6 +140,21 @@ class Document:
         if isinstance(stage, str):
             return map(json.loads, lines)
         return (stage.row_model.model_validate_json(line, by_name=True) for line in lines)
+
+    def blocks(self) -> Iterator[Block]:
+        """Yield the headings, paragraphs, tables and so on, in reading order. It fails as `rows` does."""
+        return map(Block.model_validate, self.rows(LAYOUT))
+
+    def tables(self) -> Iterator[Table]:
+        """Yield the tables. One that goes on over several pages is one."""
+        parts = (block for block in self.blocks() if block.cells)
+        for number, blocks in groupby(parts, lambda block: block.table_number or 0):
+            yield Table(number, [(block.page, block.cells) for block in blocks])
+
+    def markdown(self, page: int | None = None) -> str:
+        """Give the document or one page as Markdown, without its running headers and footers."""
+        pages = markdown_pages(self.blocks(), self.page_count)
+        return "".join(text for number, text in pages if page in (None, number))
 
     def _may_read(self, stage: str) -> bool:
         return self._needs is None or stage in self._needs

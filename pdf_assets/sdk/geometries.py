@@ -35,7 +35,9 @@ def geometries(document: DocumentFolder, results: Results, texts: Iterable[str])
             if number in results[TEXT].page_errors or (parts and parts[0].box):
                 yield unseen_geometry(text, parts)
                 continue
-            pdf = pdf or stack.enter_context(Pdf(stack.enter_context(document.open(results[RAW_PDF].files[0]))))
+            pdf = pdf or stack.enter_context(
+                Pdf(stack.enter_context(document.open(results[RAW_PDF].files[0])))
+            )
             with PdfPage(pdf, number) as page:
                 yield page_geometry(page, text, reading, parts)
 

@@ -10,6 +10,7 @@ from pdf_assets.store.page_files import PageArchive, PageLines
 from pdf_assets.store.records import Note, Results
 
 RAW_PDF, SPLIT_PAGES, THUMBNAILS, TEXT, OCR = "raw_pdf", "split_pages", "thumbnails", "text", "ocr"
+LAYOUT = "layout"
 
 PAGE_PDFS = PageArchive("pages.zip", ".pdf")
 PAGE_PICTURES = PageArchive("thumbnails.zip", ".png")

@@ -13,6 +13,7 @@ BUILT_IN = (
     "mentions",
     "layout",
     "tables",
+    "chunks",
     "names",
     "renditions",
     "tei",

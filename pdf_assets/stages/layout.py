@@ -3,30 +3,11 @@
 from collections import Counter
 from collections.abc import Generator, Iterator
 
-from pydantic import BaseModel, Field
-
-from pdf_assets.engines.layout.model import Cell, Kind
-from pdf_assets.sdk.columns import Int32
+from pdf_assets.sdk.blocks import Block, BlockRow
 from pdf_assets.sdk.decorator import stage
 from pdf_assets.sdk.document import Document
 from pdf_assets.sdk.outputs import RAW_PDF
 from pdf_assets.store.records import Facts
-
-
-class BlockRow(BaseModel):
-    page: Int32
-    position: Int32
-    kind: Kind
-    level: Int32 | None
-    text: str
-    box: list[float] | None = Field(json_schema_extra={"sql_type": "FLOAT[]"})
-    table_number: Int32 | None
-
-
-class Block(BlockRow):
-    """A block as it is stored: a table has its cells."""
-
-    cells: list[Cell]
 
 
 def _without_cells(block: Block) -> Iterator[BlockRow]:

@@ -1,16 +1,18 @@
 """The raw_pdf asset."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
 from pdf_assets.core.errors import DocumentError
+from pdf_assets.engines.layout.model import Part
 from pdf_assets.engines.pdf.pdfium import Pdf, PdfError
 from pdf_assets.engines.pdf.repair import Examination, examine, refuse_too_many
 from pdf_assets.engines.services.clamav import scan
 from pdf_assets.sdk.base import DocumentStage
-from pdf_assets.sdk.outputs import RAW_PDF, SOURCE_NOTES, SOURCE_TEXTS
+from pdf_assets.sdk.outputs import RAW_PDF, SOURCE_NOTES, SOURCE_PARTS, SOURCE_TEXTS
 from pdf_assets.store.message import MESSAGE_FILE
 from pdf_assets.store.records import Facts, Finding, Note, StageResult, checksum
 
@@ -81,7 +83,7 @@ class RawPdf(DocumentStage):
                 refuse_too_many(cast(int, facts["pages"]), self.job.settings.max_pages)
                 self.keep(_COPY, task.pdf)
                 files.append(_COPY)
-        files += (*self._keep_texts(task.texts), *self._keep_notes(task.notes))
+        files += (*self._keep_texts(task.texts), *self._keep_parts(task.parts), *self._keep_notes(task.notes))
         if task.message:
             with self.writing(MESSAGE_FILE) as file:
                 file.write(task.message.model_dump_json(exclude_defaults=True).encode())
@@ -100,6 +102,15 @@ class RawPdf(DocumentStage):
             for number, text in enumerate(texts, start=1):
                 add(number, text.encode(errors="replace"))
         return [SOURCE_TEXTS.name]
+
+    def _keep_parts(self, pages: Sequence[Sequence[Part]]) -> list[str]:
+        if not pages:
+            return []
+        with self.writing(SOURCE_PARTS.name) as file:
+            for parts in pages:
+                line = json.dumps(parts, ensure_ascii=False, separators=(",", ":"))
+                file.write(line.encode(errors="replace") + b"\n")
+        return [SOURCE_PARTS.name]
 
     def _keep_notes(self, notes: Sequence[Note]) -> list[str]:
         if not (notes := [note for note in notes if note.text.strip()]):

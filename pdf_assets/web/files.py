@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import IO, Annotated
+from typing import IO, Annotated, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Path, Response
@@ -10,7 +10,8 @@ from fastapi.responses import StreamingResponse
 
 from pdf_assets.core.errors import DocumentError
 from pdf_assets.core.settings import MEGABYTE
-from pdf_assets.sdk.outputs import page_count
+from pdf_assets.sdk.document import Document
+from pdf_assets.sdk.outputs import LAYOUT, page_count
 from pdf_assets.stages.page_stream import PageStreamStage
 from pdf_assets.stages.searchable_pdf import SearchablePdf
 from pdf_assets.stages.tei import Tei
@@ -75,11 +76,30 @@ def tei(document: TheDocument) -> Response:
     return _made(document, Tei.name, ".tei.xml")
 
 
+@router.get("/tables/{number}.{file_format}")
+def table(document: TheDocument, number: Number, file_format: Literal["csv", "xlsx"]) -> Response:
+    """One of its tables, whole even if it goes on over pages."""
+    tables = Document(document, results).tables() if LAYOUT in (results := document.results()) else ()
+    if not (found := next((table for table in tables if table.number == number), None)):
+        raise HTTPException(404, "There is no such table.")
+    data = found.csv().encode() if file_format == "csv" else found.xlsx()
+    name = f"{_stem(document)}.table-{number}.{file_format}"
+    media_type = "text/csv" if file_format == "csv" else "application/octet-stream"
+    return Response(data, headers=as_attachment(name), media_type=media_type)
+
+
+def as_attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+
+
+def _stem(document: DocumentFolder) -> str:
+    return re.sub(r"(?i)\.pdf$", "", document.name_for_all(document.sources()))
+
+
 def _made(document: DocumentFolder, stage: str, suffix: str) -> Response:
     if not ((result := document.results().get(stage)) and result.files):
         raise HTTPException(404, f"It has no {stage}.")
-    stem = re.sub(r"(?i)\.pdf$", "", document.name_for_all(document.sources()))
-    return _download(document, result.files[0], stem + suffix)
+    return _download(document, result.files[0], _stem(document) + suffix)
 
 
 def _with_page(document: DocumentFolder, number: int) -> Results:
@@ -94,10 +114,7 @@ def _download(document: DocumentFolder, file: str, name: str) -> Response:
         content = document.open(file)
     except FileNotFoundError:
         raise HTTPException(404, "It is missing from the store. Run `pdf-assets verify`.") from None
-    headers = {
-        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
-        "Content-Length": str(content.seek(0, 2)),
-    }
+    headers = as_attachment(name) | {"Content-Length": str(content.seek(0, 2))}
     media_type = "application/pdf" if file.endswith(".pdf") else "application/octet-stream"
     return StreamingResponse(_chunks(content), headers=headers, media_type=media_type)
 

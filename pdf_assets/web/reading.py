@@ -63,6 +63,7 @@ def read(
         members=shown["members"],
         number=number,
         page=row,
+        cells=shown["cells"],
         dates=shown["dates"],
         mentions=shown["mentions"],
         spans=marker.spans(row["text"]),
@@ -88,6 +89,7 @@ def _rows(site: Site, reader: Entitlement, content_hash: str, number: int) -> di
         "pages": f"FROM pages {of_page}",
         "notes": f"FROM notes {of_document} AND coalesce(page, 1) = $page ORDER BY rowid",
         "findings": f"FROM findings {of_document} AND coalesce(page, $page) = $page ORDER BY kind, detail",
+        "cells": f"FROM table_cells {of_page} ORDER BY table_number, row_number, column_number",
         "dates": f"SELECT DISTINCT value FROM dates {of_page} ORDER BY 1",
         "mentions": f"SELECT DISTINCT kind, value, note FROM mentions {of_page} ORDER BY ALL",
     }

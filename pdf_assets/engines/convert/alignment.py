@@ -5,7 +5,7 @@ footnotes, a chart's labels.
 """
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -15,6 +15,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
 from pdf_assets.engines.analysis.words import UNSPACED, words
+from pdf_assets.engines.layout.model import Part
 from pdf_assets.store.records import Finding, Note
 
 _TOKEN = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
@@ -30,12 +31,29 @@ class SourceText:
     """What a file says, in reading order. Whatever stands beside it comes with its offset in `body`."""
 
     body: str = ""
+    parts: list[Part] = field(default_factory=list)
     asides: list[tuple[int, str]] = field(default_factory=list)  # Text that the layout puts elsewhere.
     remarks: list[tuple[int, Note | Finding]] = field(default_factory=list)
 
+    @classmethod
+    def plain(cls, text: str) -> "SourceText":
+        """Text whose only structure is the empty line between paragraphs."""
+        return cls(text, [Part(found.end(), "paragraph") for found in re.finditer(r"\A|\n\s*\n", text)])
+
+
+def joined(sources: Sequence[SourceText], separator: str) -> SourceText:
+    whole = SourceText(separator.join(source.body for source in sources))
+    start = 0
+    for source in sources:
+        whole.parts += (part._replace(start=start + part.start) for part in source.parts)
+        whole.asides += ((start + offset, text) for offset, text in source.asides)
+        whole.remarks += ((start + offset, remark) for offset, remark in source.remarks)
+        start += len(source.body) + len(separator)
+    return whole
+
 
 class Aligned(NamedTuple):
-    texts: list[str]
+    pages: list[tuple[str, list[Part]]]
     remarks: list[tuple[int, Note | Finding]]  # Each with the index of its page.
 
 
@@ -80,8 +98,8 @@ def align(source: SourceText, printed_pages: Sequence[str]) -> Aligned:
         if words(aside) and f" {' '.join(words(aside))} " not in added:
             parts[page_at(offset)].added.append(aside)
     ends = [*starts[1:], len(body)]
-    texts = [part.text(body, start, end) for part, start, end in zip(parts, starts, ends, strict=True)]
-    return Aligned(texts, [(page_at(offset), remark) for offset, remark in source.remarks])
+    dealt = [part.page(source, start, end) for part, start, end in zip(parts, starts, ends, strict=True)]
+    return Aligned(dealt, [(page_at(offset), remark) for offset, remark in source.remarks])
 
 
 @dataclass
@@ -89,13 +107,24 @@ class _PageParts:
     labels: list[tuple[int, str]] = field(default_factory=list)  # Each goes before an offset of the body.
     added: list[str] = field(default_factory=list)  # After the body, so as not to break its sentences.
 
-    def text(self, body: str, start: int, end: int) -> str:
-        pieces: list[str] = []
+    def page(self, source: SourceText, start: int, end: int) -> tuple[str, list[Part]]:
+        pieces, done = [], start
         for offset, label in self.labels:
-            pieces += body[start:offset], label, " "
-            start = offset
-        own = "".join((*pieces, body[start:end])).strip("\n ")
-        return "\n".join(filter(None, (own, *self.added)))
+            pieces += [source.body[done:offset], label, " "]
+            done = offset
+        whole = "".join((*pieces, source.body[done:end]))
+        own, lead = whole.strip("\n "), len(whole) - len(whole.lstrip("\n "))
+
+        def moved(offset: int) -> int:
+            labels = sum(len(label) + 1 for at, label in self.labels if at < offset)
+            return min(len(own), max(0, offset - start + labels - lead))
+
+        first, last = (bisect_left(source.parts, at, key=lambda part: part.start) for at in (start, end))
+        parts = [part._replace(start=moved(part.start)) for part in source.parts[first:last]]
+        if own and (not parts or parts[0].start):  # The page begins inside a part.
+            earlier = source.parts[first - 1] if first else Part(0, "paragraph")
+            parts.insert(0, earlier._replace(start=0, goes_on=True, cells=()))
+        return "\n".join(filter(None, (own, *self.added))), [*parts, Part(len(own), None)]
 
 
 def _key(token: str) -> str:
@@ -134,7 +163,7 @@ def _additions(
     that were not met in print, of which a run may be a damaged form.
     """
     for page, on_page in groupby(range(len(printed)), lambda index: printed[index].page):
-        joined = "".join(key for keys in unseen[max(0, page - 1) : page + 2] for key in keys)
+        missed = "".join(key for keys in unseen[max(0, page - 1) : page + 2] for key in keys)
         for _, on_line in groupby(on_page, lambda index: printed[index].line):
             line = list(on_line)
             for indexes in (
@@ -142,7 +171,7 @@ def _additions(
             ):
                 run = [printed[index] for index in indexes]
                 size, is_first = sum(len(item.key) for item in run), indexes[0] == line[0]
-                is_damage = 2 * sum(len(item.key) for item in run if _is_part(item.key, joined)) >= size
+                is_damage = 2 * sum(len(item.key) for item in run if _is_part(item.key, missed)) >= size
                 offset = offsets[indexes[-1] + 1] if is_first and indexes[-1] != line[-1] else None
                 if (
                     offset is not None
@@ -154,5 +183,5 @@ def _additions(
                     yield run, None
 
 
-def _is_part(key: str, joined: str) -> bool:
-    return key in joined or (len(key) > 3 and fuzz.partial_ratio(key, joined, score_cutoff=_ALIKE) > 0)
+def _is_part(key: str, missed: str) -> bool:
+    return key in missed or (len(key) > 3 and fuzz.partial_ratio(key, missed, score_cutoff=_ALIKE) > 0)

@@ -16,6 +16,7 @@ from pdf_assets.core.decoding import decode
 from pdf_assets.core.errors import DocumentError
 from pdf_assets.core.settings import MEGABYTE, Settings
 from pdf_assets.engines.convert.unpacking import Unpacker
+from pdf_assets.engines.layout.model import Part
 from pdf_assets.store.message import Message
 from pdf_assets.store.records import Finding, Note
 
@@ -94,6 +95,7 @@ class Task:
     properties: dict[str, str] = field(default_factory=dict)  # Named and written as a PDF's are.
     message: Message | None = None
     texts: list[str] = field(default_factory=list)  # Each page's text, if the source has it exactly.
+    parts: list[list[Part]] = field(default_factory=list)  # And what the source says of that text.
     notes: list[Note] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 

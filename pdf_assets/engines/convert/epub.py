@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from pdf_assets.core.decoding import decode
 from pdf_assets.core.errors import DocumentError
+from pdf_assets.engines.convert.alignment import SourceText
 from pdf_assets.engines.convert.base import Sample, Task
 from pdf_assets.engines.convert.markup import parse, text_and_html
 from pdf_assets.engines.convert.plain import declared_charset
@@ -32,7 +33,7 @@ def convert(task: Task) -> None:
     print_html(task, (_chapter(task, path) for path in chapters))
 
 
-def _chapter(task: Task, path: str) -> tuple[str, str]:
+def _chapter(task: Task, path: str) -> tuple[SourceText, str]:
     if path not in task.sample.parts:
         task.leave_unread(f"The chapter {path} is missing from the book.")
     data = task.sample.part(path)

@@ -8,6 +8,7 @@ from lxml import etree
 
 from pdf_assets.engines.convert.alignment import SourceText
 from pdf_assets.engines.convert.text_builder import TextBuilder
+from pdf_assets.engines.layout.model import Kind
 from pdf_assets.store.records import Finding, Note
 
 Element = Any
@@ -18,7 +19,7 @@ _SPACES = {
     for name in ("office", "text", "table", "style", "drawing", "presentation")
 }
 OFFICE, TEXT, TABLE, STYLE, DRAW, SLIDES = (f"{{{address}}}" for address in _SPACES.values())
-_LINES = {f"{TEXT}p", f"{TEXT}h", f"{TEXT}line-break", f"{TABLE}table-row"}
+_LINES = {f"{TEXT}p", f"{TEXT}h", f"{TEXT}line-break"}
 _CELLS = {f"{TABLE}table-cell", f"{TABLE}covered-table-cell"}
 _PAGE_FIELDS = {f"{TEXT}page-number", f"{TEXT}page-count"}
 _UNSHOWN = re.compile(
@@ -45,10 +46,10 @@ def read_document(root: Element, read_object: ReadObject) -> list[SourceText]:
     """Read a text document as one source, and slides or drawings as one for each page."""
     body = root.find(f"{OFFICE}body")[0]
     deletions = {region.get(f"{TEXT}id"): region for region in body.iter(f"{TEXT}changed-region")}
-    raised = set(root.xpath(_RAISED, namespaces=_SPACES))
+    styles = _Styles(root)
     if pages := body.findall(f"{DRAW}page"):
-        return [_Reader(read_object, raised).read(page) for page in pages]
-    reader = _Reader(read_object, raised, deletions)
+        return [_Reader(read_object, styles).read(page) for page in pages]
+    reader = _Reader(read_object, styles, deletions)
     for master in root.iterfind(f"{OFFICE}master-styles/*"):
         reader.set_aside(master)
     source = reader.read(body)
@@ -58,7 +59,7 @@ def read_document(root: Element, read_object: ReadObject) -> list[SourceText]:
 
 def text_of(element: Element) -> str:
     """Give the text of the paragraphs inside the element, without comments and objects."""
-    return _Reader(lambda _: None, set()).read(element).body
+    return _Reader(lambda _: None, _Styles()).read(element).body
 
 
 def comment(annotation: Element) -> Note:
@@ -74,22 +75,44 @@ def _deleted(region: Element) -> Iterator[Note]:
         yield from map(comment, deletion.iter("{*}annotation"))
 
 
+class _Styles:
+    """What a document's styles say of its text."""
+
+    def __init__(self, root: Element | None = None) -> None:
+        styles = () if root is None else root.iterfind(f"*/{STYLE}style")
+        self._parents = {
+            style.get(f"{STYLE}name"): style.get(f"{STYLE}parent-style-name") for style in styles
+        }
+        self.raised = set() if root is None else set(root.xpath(_RAISED, namespaces=_SPACES))
+
+    def kind_of(self, paragraph: Element) -> tuple[Kind, int | None]:
+        name = paragraph.get(f"{TEXT}style-name")
+        names, around = {name, self._parents.get(name)}, list(paragraph.iterancestors())
+        if paragraph.tag == f"{TEXT}h":
+            return "heading", int(paragraph.get(f"{TEXT}outline-level", 1))
+        if "Title" in names or any(frame.get(f"{SLIDES}class") == "title" for frame in around):
+            return "heading", 1
+        if depth := sum(element.tag == f"{TEXT}list" for element in around):
+            return "list_item", depth
+        return "caption" if names & {"Caption", "caption", "Table", "Figure"} else "paragraph", None
+
+
 class _Reader:
     """Walks a part of a document. `deletions` is given for running text, whose frames float beside it."""
 
     def __init__(
-        self, read_object: ReadObject, raised: set[str], deletions: dict[str, Element] | None = None
+        self, read_object: ReadObject, styles: _Styles, deletions: dict[str, Element] | None = None
     ) -> None:
-        self._read_object, self._raised, self._deletions = read_object, raised, deletions
+        self._read_object, self._styles, self._deletions = read_object, styles, deletions
         self._builder, self._source = TextBuilder(), SourceText()
 
     def read(self, element: Element) -> SourceText:
         self._walk(element, is_in_paragraph=False)
-        self._source.body = str(self._builder)
+        self._source.body, self._source.parts = str(self._builder), self._builder.parts
         return self._source
 
     def set_aside(self, element: Element) -> None:
-        inner = _Reader(self._read_object, self._raised).read(element)
+        inner = _Reader(self._read_object, self._styles).read(element)
         self._source.asides += ((self._builder.size, line) for line in inner.body.split("\n"))
         self._remark(*(remark for _, remark in inner.remarks))
 
@@ -99,24 +122,39 @@ class _Reader:
     def _walk(self, element: Element, is_in_paragraph: bool) -> None:
         tag, builder = element.tag, self._builder
         is_in_paragraph = tag in _LINES or (is_in_paragraph and tag.startswith(TEXT))
-        if tag in _LINES:
-            builder.end_line()
-        elif tag in _CELLS:
-            builder.open_cell()
-        elif tag in (f"{TEXT}s", f"{TEXT}tab", f"{TEXT}ruby-text"):
-            builder.space()
-        elif tag == f"{TEXT}span" and element.get(f"{TEXT}style-name") in self._raised:
-            builder.raise_mark()
-        is_in_paragraph &= tag != f"{TABLE}table-row"
+        close = self._open(element)
         builder.add(element.text if is_in_paragraph else None)
         for child in element.iterchildren(etree.Element):
             if not self._take_apart(child):
                 self._walk(child, is_in_paragraph)
             builder.add(child.tail if is_in_paragraph else None)
-        if tag in _LINES:
+        if close:
+            close()
+
+    def _open(self, element: Element) -> Callable[[], None] | None:
+        """Tell the builder what starts with the element, and return what ends it."""
+        tag, builder = element.tag, self._builder
+        if tag in (f"{TEXT}p", f"{TEXT}h"):
+            builder.open_block(*self._styles.kind_of(element))
+            return builder.close_block
+        if tag == f"{TABLE}table":
+            builder.open_table()
+            return builder.close_table
+        if tag == f"{TABLE}table-row":
+            builder.open_row()
+            return builder.end_line
+        if tag in _CELLS:
+            spans = (int(element.get(f"{TABLE}number-{way}-spanned", 1)) for way in ("rows", "columns"))
+            is_header = element.getparent().getparent().tag == f"{TABLE}table-header-rows"
+            builder.open_cell(*spans, is_header=is_header, is_covered="covered" in tag)
+            return builder.close_cell
+        if tag == f"{TEXT}line-break":
             builder.end_line()
-        elif tag in _CELLS:
-            builder.close_cell()
+        elif tag in (f"{TEXT}s", f"{TEXT}tab", f"{TEXT}ruby-text"):
+            builder.space()
+        elif tag == f"{TEXT}span" and element.get(f"{TEXT}style-name") in self._styles.raised:
+            builder.raise_mark()
+        return None
 
     def _take_apart(self, element: Element) -> bool:
         """Deal with an element that is no part of the running text, and say whether it was one."""

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from pdf_assets.core.decoding import decode
 from pdf_assets.core.errors import DocumentError
 from pdf_assets.engines.convert import markup, tnef
+from pdf_assets.engines.convert.alignment import SourceText, joined
 from pdf_assets.engines.convert.base import Sample, Task
 from pdf_assets.engines.convert.mail_headers import PEOPLE, decoded, read_headers
 from pdf_assets.engines.convert.plain import declared_charset
@@ -43,9 +44,13 @@ class _Part(Part):
 
 
 class _Body(NamedTuple):
-    text: str
+    source: SourceText
     html: str
     is_plain: bool
+
+    @property
+    def text(self) -> str:
+        return self.source.body
 
 
 def recognise(sample: Sample) -> str | None:
@@ -75,9 +80,10 @@ def set_mail(task: Task, mail: Part) -> None:
     shown = [
         (name.title(), said[name]) for name in (*PEOPLE, "date", "subject", "attachments") if said.get(name)
     ]
-    text = "".join(f"{name}: {value}\n" for name, value in shown) + f"\n{message.body_text}"
+    head = SourceText.plain("\n".join(f"{name}: {value}" for name, value in shown))
+    text = joined([head, *(body.source for body in bodies if body.text.strip())], "\n\n")
     if all(body.is_plain for body in bodies):
-        set_text(task, text)
+        set_text(task, text.body)
     else:
         lines = (f"<b>{name}:</b> {html.escape(value)}" for name, value in shown)
         print_html(task, [(text, f"<p>{'<br>'.join(lines)}</p><hr>{message.body_html}")])
@@ -133,7 +139,7 @@ class _Walk:
             self._task.leave_unread(_ENCRYPTED_BODY)
         if is_html:
             return _Body(*markup.text_and_html(markup.parse(text)), is_plain=False)
-        return _Body(text, f"<pre>{html.escape(text.expandtabs(4))}</pre>", is_plain=True)
+        return _Body(SourceText.plain(text), f"<pre>{html.escape(text.expandtabs(4))}</pre>", is_plain=True)
 
     def _unwrap_smime(self, data: bytes) -> Iterator[_Body]:
         try:

@@ -12,10 +12,12 @@ from lxml import etree
 from markdown_it import MarkdownIt
 from PIL import Image
 
+from pdf_assets.engines.convert.alignment import SourceText
 from pdf_assets.engines.convert.base import Sample, Task
 from pdf_assets.engines.convert.plain import text_of
 from pdf_assets.engines.convert.printing import print_html
 from pdf_assets.engines.convert.text_builder import TextBuilder
+from pdf_assets.engines.layout.model import Kind
 
 EXTENSIONS = {
     **dict.fromkeys(("html", "htm", "xhtml"), "text/html"),
@@ -32,49 +34,9 @@ _ATTRIBUTES = {
     "th": {"colspan"},
     "*": {"dir"},
 }
-_BLOCKS = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "br",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "header",
-        "hr",
-        "legend",
-        "li",
-        "main",
-        "nav",
-        "ol",
-        "option",
-        "p",
-        "pre",
-        "section",
-        "summary",
-        "table",
-        "textarea",
-        "title",
-        "tr",
-        "ul",
-    ]
+_BLOCKS = re.compile(
+    "address|article|aside|blockquote|caption|center|dd|details|div|dl|dt|fieldset|figcaption|figure|footer"
+    "|form|h[1-6]|header|hr|legend|li|main|nav|ol|option|p|pre|section|summary|textarea|title|ul"
 )
 _CELLS = ("td", "th")
 
@@ -102,7 +64,7 @@ def parse(text: str) -> Tree:
     return lxml.html.document_fromstring(f"{text}<p></p>".encode(errors="replace"), parser)
 
 
-def text_and_html(tree: Tree) -> tuple[str, str]:
+def text_and_html(tree: Tree) -> tuple[SourceText, str]:
     """Return the page's exact text, and HTML that is safe to print. The tree is changed."""
     etree.strip_elements(tree, "script", "style", etree.Comment, etree.ProcessingInstruction, with_tail=False)
     _dissolve_tables(
@@ -148,19 +110,47 @@ def _fit_to_page(image: Tree) -> None:
         )
 
 
-def _text(tree: Tree) -> str:
+def _text(tree: Tree) -> SourceText:
     builder, preformatted = TextBuilder(), 0
     for event, element in etree.iterwalk(tree, ("start", "end")):
-        is_start, tag = event == "start", element.tag
-        preformatted += (tag == "pre") * (1 if is_start else -1)
-        if tag in _BLOCKS:
-            builder.end_line()
-        elif tag in _CELLS:
-            builder.open_cell() if is_start else builder.close_cell()
-        elif tag == "sup" and is_start:
-            builder.raise_mark()
-        elif tag in ("img", "button", "label"):
-            builder.space()
-        if text := element.text if is_start else element.tail:
+        preformatted += (element.tag == "pre") * (1 if event == "start" else -1)
+        (_open if event == "start" else _close)(builder, element)
+        if text := element.text if event == "start" else element.tail:
             builder.add_verbatim(text.replace("\r\n", "\n")) if preformatted else builder.add(text)
-    return str(builder)
+    return SourceText(str(builder), builder.parts)
+
+
+def _open(builder: TextBuilder, element: Tree) -> None:
+    tag = element.tag
+    if _BLOCKS.fullmatch(tag):
+        builder.open_block(*_kind(element))
+    elif tag in _CELLS:
+        spans = (element.get(name, "").strip()[:4] for name in ("rowspan", "colspan"))
+        is_header = tag == "th" or bool(element.xpath("../parent::thead"))
+        builder.open_cell(*(int(span) if span.isdecimal() else 1 for span in spans), is_header=is_header)
+    elif tag in ("img", "button", "label"):
+        builder.space()
+    elif start := {"table": builder.open_table, "tr": builder.open_row, "sup": builder.raise_mark}.get(tag):
+        start()
+
+
+def _close(builder: TextBuilder, element: Tree) -> None:
+    tag = element.tag
+    if _BLOCKS.fullmatch(tag):
+        builder.close_block()
+    elif tag in _CELLS:
+        builder.close_cell()
+    elif tag == "table":
+        builder.close_table()
+    elif tag in ("br", "tr"):
+        builder.end_line()
+    elif tag in ("img", "button", "label"):
+        builder.space()
+
+
+def _kind(element: Tree) -> tuple[Kind | None, int | None]:
+    if element.tag[1:].isdecimal():
+        return "heading", int(element.tag[1])
+    if element.tag == "li":
+        return "list_item", max(1, sum(1 for _ in element.iterancestors("ul", "ol")))
+    return "caption" if element.tag.endswith("caption") else None, None

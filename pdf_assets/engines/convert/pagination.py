@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from pdf_assets.engines.layout.model import Part
 from pdf_assets.store.records import Note
 
 LINES_A_PAGE = 70
@@ -16,11 +17,12 @@ class Line(NamedTuple):
     text: str
     drawn: str | None = None  # If it looks otherwise, as a table's row does.
     notes: tuple[Note, ...] = ()
+    part: Part | None = None  # What it is, unless a line of a paragraph.
 
 
 class Sheet(NamedTuple):
-    lines: list[str]
-    drawn: list[str]
+    lines: list[Line]
+    drawn: list[list[str]]  # For each of the lines.
     notes: list[Note]
 
 
@@ -31,22 +33,24 @@ def display_width(text: str) -> int:
 
 def paginate(lines: Iterable[Line], columns: int) -> Iterator[Sheet]:
     """Yield at least one page. A line goes on over a page's end only if it is longer than a page."""
-    sheet, is_first = Sheet([], [], []), True
+    sheet, used, is_first = Sheet([], [], []), 0, True
     for line in lines:
-        for text, drawn in _parts(line, columns):
-            if sheet.drawn and (text == PAGE_BREAK or len(sheet.drawn) + len(drawn) > LINES_A_PAGE):
+        part = line.part
+        for text, drawn in _pieces(line, columns):
+            if used and (text == PAGE_BREAK or used + len(drawn) > LINES_A_PAGE):
                 yield sheet
-                sheet, is_first = Sheet([], [], []), False
+                sheet, used, is_first = Sheet([], [], []), 0, False
             if text != PAGE_BREAK:
-                sheet.lines.append(text)
-                sheet.drawn.extend(drawn)
+                sheet.lines.append(Line(text, part=part))
+                sheet.drawn.append(drawn)
+                used, part = used + len(drawn), part and Part(0, part.kind, part.level, goes_on=True)
         sheet.notes.extend(line.notes)
-    if is_first or any(sheet.lines) or sheet.notes:
+    if is_first or any(line.text for line in sheet.lines) or sheet.notes:
         yield sheet
 
 
-def _parts(line: Line, columns: int) -> Iterator[tuple[str, list[str]]]:
-    """Yield the line in parts that fit a page, each with the lines that show it."""
+def _pieces(line: Line, columns: int) -> Iterator[tuple[str, list[str]]]:
+    """Yield the line in pieces that fit a page, each with the lines that show it."""
     drawn = line.text.expandtabs(4) if line.drawn is None else line.drawn
     if len(wrapped := list(_wrap(drawn, columns))) <= LINES_A_PAGE:
         yield line.text, wrapped

@@ -9,7 +9,7 @@ from pathlib import Path
 import pikepdf
 
 from pdf_assets.engines.analysis.tidy import tidy
-from pdf_assets.engines.convert.alignment import SourceText, align
+from pdf_assets.engines.convert.alignment import SourceText, align, joined
 from pdf_assets.engines.convert.base import Task
 from pdf_assets.engines.convert.libreoffice import export
 from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
@@ -25,14 +25,14 @@ pre {{ font-family: "Liberation Mono", monospace; font-size: 9pt }}
 </style></head><body>{body}</body></html>"""
 
 
-def print_html(task: Task, chapters: Iterable[tuple[str, str]]) -> None:
+def print_html(task: Task, chapters: Iterable[tuple[SourceText, str]]) -> None:
     """Print the task's PDF. Each chapter starts a page, and is given as text and as safe HTML."""
     with pikepdf.new() as whole, ExitStack() as parts:
-        for number, (text, body) in enumerate(chapters):
+        for number, (source, body) in enumerate(chapters):
             file = task.folder / f"{number}.html"
             file.write_text(_UNPRINTABLE.sub(" ", _PAGE.format(body=body)), "utf-8")
             part = export(task, file, read_as="HTML (StarWriter)")
-            add_texts(task, [SourceText(_UNPRINTABLE.sub(" ", text))], part)
+            add_texts(task, [SourceText(_UNPRINTABLE.sub(" ", source.body), source.parts)], part)
             whole.add_pages_from(parts.enter_context(pikepdf.open(io.BytesIO(part.read_bytes()))))
         whole.save(task.pdf, deterministic_id=True)
 
@@ -43,14 +43,15 @@ def add_texts(task: Task, sources: Sequence[SourceText], pdf: Path) -> None:
     if len(sources) == len(printed):
         jobs = [(source, [text]) for source, text in zip(sources, printed, strict=True)]
     else:
-        jobs = [(_joined(sources), printed)]
+        jobs = [(joined(sources, "\n"), printed)]
     for source, pages in jobs:
         task.tick()
         aligned = align(source, pages)
         for index, remark in aligned.remarks:
             placed = remark.model_copy(update={"page": len(task.texts) + index + 1})
             task.notes.append(placed) if isinstance(placed, Note) else task.findings.append(placed)
-        task.texts += aligned.texts
+        task.texts += (text for text, _ in aligned.pages)
+        task.parts += (parts for _, parts in aligned.pages)
 
 
 def _printed_texts(task: Task, path: Path) -> list[str]:
@@ -62,12 +63,3 @@ def _printed_texts(task: Task, path: Path) -> list[str]:
             with PdfPage(pdf, number) as page:
                 texts.append(tidy(read_text_layer(page, reorder=False).text))
     return texts
-
-
-def _joined(sources: Sequence[SourceText]) -> SourceText:
-    whole = SourceText()
-    for source in sources:
-        whole.asides += ((len(whole.body) + offset, text) for offset, text in source.asides)
-        whole.remarks += ((len(whole.body) + offset, remark) for offset, remark in source.remarks)
-        whole.body += source.body + "\n"
-    return whole

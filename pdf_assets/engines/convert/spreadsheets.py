@@ -33,6 +33,7 @@ _PARTS = {
 }
 _ROW, _SHAPES, _SHEET, _PARAGRAPH = f"{TABLE}table-row", f"{TABLE}shapes", f"{TABLE}table", f"{TEXT}p"
 _FORMULA, _COLUMNS_REPEATED = f"{TABLE}formula", f"{TABLE}number-columns-repeated"
+_ROWS_SPANNED = f"{TABLE}number-rows-spanned"
 _CHART_TITLE = "{urn:oasis:names:tc:opendocument:xmlns:chart:1.0}title"
 _CLOCK = re.compile(r"\b(?:TODAY|NOW)\(")
 _PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpg"}
@@ -85,14 +86,18 @@ class _Workbook:
                 elif element.tag == _SHAPES:
                     self._add_shape(element)
                 elif self._rows or self._labels:
-                    rows = [*self._rows, *([label] for label in self._labels)]
-                    yield Table(element.get(f"{TABLE}name", ""), rows, self._notes)
+                    name = element.get(f"{TABLE}name", "")
+                    yield Table(name, self._rows, self._notes, self._labels, self._numbers, self._spans)
+                if element.tag == _SHEET:
                     self._start_sheet()
                 element.clear()
 
     def _start_sheet(self) -> None:
         self._rows: list[list[str]] = []
         self._labels: list[str] = []
+        self._numbers: list[int] = []
+        self._next_number = 0
+        self._spans: dict[tuple[int, int], tuple[int, int]] = {}
         self._notes: dict[int, list[Note]] = defaultdict(list)
 
     def _add_row(self, row: Element) -> None:
@@ -103,10 +108,16 @@ class _Workbook:
             if text := len(cell) and self._cell_text(cell):
                 cells += [""] * empty + [text] * repeats
                 empty = 0
+                if _ROWS_SPANNED in cell.attrib:
+                    spans = int(cell.get(_ROWS_SPANNED)), int(cell.get(f"{TABLE}number-columns-spanned", 1))
+                    self._spans[len(self._rows), len(cells) - 1] = spans
             else:
                 empty += repeats
+        count = int(row.get(f"{TABLE}number-rows-repeated", 1))
         if cells or len(self._rows) in self._notes:
-            self._rows += [cells] * min(int(row.get(f"{TABLE}number-rows-repeated", 1)), _MAX_EQUAL_ROWS)
+            self._rows += [cells] * min(count, _MAX_EQUAL_ROWS)
+            self._numbers += range(self._next_number, self._next_number + min(count, _MAX_EQUAL_ROWS))
+        self._next_number += count
 
     def _cell_text(self, cell: Element) -> str:
         texts = []
@@ -119,7 +130,7 @@ class _Workbook:
                 self._add_shape(part)
         # In a format whose fields cannot be frozen, its value would be today's.
         formula = cell.get(_FORMULA, "")
-        return formula.removeprefix("of:") if _CLOCK.search(formula) else " ".join(texts)
+        return formula.removeprefix("of:") if _CLOCK.search(formula) else "\n".join(texts)
 
     def _add_shape(self, shape: Element) -> None:
         self._labels += filter(None, text_of(shape).split("\n"))

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from pdf_assets.engines.convert.base import Task, refuse_too_much_text
 from pdf_assets.engines.convert.pagination import Line, display_width
 from pdf_assets.engines.convert.typeset import MIN_COLUMNS, set_lines
+from pdf_assets.engines.layout.cells import looks_like_header
+from pdf_assets.engines.layout.model import Cell, Part
 from pdf_assets.store.records import Note
 
 _MAX_COLUMNS = 200
@@ -18,6 +20,9 @@ class Table(NamedTuple):
     title: str
     rows: Iterable[Sequence[str]]
     notes: Mapping[int, Sequence[Note]] = {}  # By the index of their row.
+    labels: Sequence[str] = ()  # Text that is in no cell.
+    numbers: Sequence[int] = ()  # Of the rows in their sheet, from 0, if empty ones are left out.
+    spans: Mapping[tuple[int, int], tuple[int, int]] = {}  # Rows and columns, by the index of row and column.
 
 
 def set_tables(task: Task, tables: Iterable[Table]) -> None:
@@ -25,18 +30,39 @@ def set_tables(task: Task, tables: Iterable[Table]) -> None:
     lines: list[Line] = []
     size = 0
     for table in tables:
-        rows = []
+        rows: list[list[str]] = []
+        parts: list[Part | None] = []
+        has_begun = False
         for row in table.rows:
+            parts.append(
+                _part(table, len(rows), row, has_begun) if has_begun or "".join(row).strip() else None
+            )
+            has_begun = parts[-1] is not None
             rows.append(cells := [" ".join(cell.split()) for cell in row])
             refuse_too_much_text(size := size + len(cells) + sum(map(len, cells)))
             task.tick()
-        lines += [Line(table.title), Line("")] if table.title else []
-        lines += [*_lines(rows, table.notes), Line("")]
+        lines += [Line(table.title, part=Part(0, "heading", 1)), Line("")] if table.title else []
+        lines += [*_lines(rows, parts, table.notes), *map(Line, table.labels), Line("")]
     widest = max((display_width(line.drawn or "") for line in lines), default=0)
     set_lines(task, lines, min(max(MIN_COLUMNS, widest), _MAX_COLUMNS))
 
 
-def _lines(rows: list[list[str]], notes: Mapping[int, Sequence[Note]]) -> Iterator[Line]:
+def _part(table: Table, index: int, row: Sequence[str], goes_on: bool) -> Part:
+    number, is_header = (
+        table.numbers[index] if table.numbers else index,
+        not goes_on and looks_like_header(row),
+    )
+    cells = [
+        Cell(number, column, text, *table.spans.get((index, column), (1, 1)), is_header)
+        for column, text in enumerate(row)
+        if text
+    ]
+    return Part(0, "table", None, goes_on, cells)
+
+
+def _lines(
+    rows: list[list[str]], parts: list[Part | None], notes: Mapping[int, Sequence[Note]]
+) -> Iterator[Line]:
     """Lay the rows out in columns if they fit, and else with bars between their cells."""
     columns = zip_longest(*rows, fillvalue="")
     widths = [min(max(map(display_width, column)), _PADDED_UP_TO) for column in columns]
@@ -47,4 +73,4 @@ def _lines(rows: list[list[str]], notes: Mapping[int, Sequence[Note]]) -> Iterat
             drawn = _GAP.join(cell + " " * (width - display_width(cell)) for cell, width in cells if width)
         else:
             drawn = " | ".join(row)
-        yield Line("\t".join(row), drawn.rstrip(), tuple(notes.get(index, ())))
+        yield Line("\t".join(row), drawn.rstrip(), tuple(notes.get(index, ())), parts[index])

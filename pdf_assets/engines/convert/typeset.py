@@ -11,7 +11,8 @@ from fpdf import FPDF
 from pdf_assets.core.errors import DocumentError
 from pdf_assets.engines.convert.base import Task
 from pdf_assets.engines.convert.fonts import font_for
-from pdf_assets.engines.convert.pagination import PAGE_BREAK, Line, display_width, paginate
+from pdf_assets.engines.convert.pagination import PAGE_BREAK, Line, Sheet, display_width, paginate
+from pdf_assets.engines.layout.model import Box, Cell, Part
 from pdf_assets.store.records import Finding
 
 MIN_COLUMNS = 96
@@ -41,13 +42,38 @@ def set_lines(task: Task, lines: Iterable[Line], columns: int = MIN_COLUMNS) -> 
     writer = _Writer(columns)
     for number, sheet in enumerate(sheets, start=1):
         task.tick()
-        writer.add_page(sheet.drawn)
-        task.texts.append("\n".join(sheet.lines).replace(PAGE_BREAK, " ").strip("\n"))
+        writer.add_page(line for lines in sheet.drawn for line in lines)
+        task.texts.append("\n".join(line.text for line in sheet.lines).replace(PAGE_BREAK, " ").strip("\n"))
+        task.parts.append(_parts(sheet, columns))
         task.notes += (note.model_copy(update={"page": number}) for note in sheet.notes)
     writer.save(task.pdf)
     if missing := "".join(sorted(writer.missing)[:10]):
         detail = f"No installed font has {missing}. The text is whole, but the pictures show ? instead."
         task.findings.append(Finding(kind="missing_font", detail=detail))
+
+
+def _parts(sheet: Sheet, columns: int) -> list[Part]:
+    """Give the page's paragraphs and tables, each with its box."""
+    runs: list[
+        tuple[Part, list[Cell], int, list[str]]
+    ] = []  # With its first line's place, and what it shows.
+    start = row = 0
+    is_open = False
+    for line, drawn in zip(sheet.lines, sheet.drawn, strict=True):
+        if is_used := bool(line.part or line.text.strip()):
+            if not (is_open and (line.part.goes_on if line.part else runs[-1][0].kind == "paragraph")):
+                runs.append(((line.part or Part(0, "paragraph"))._replace(start=start), [], row, []))
+            runs[-1][1].extend(line.part.cells if line.part else ())
+            runs[-1][3].extend(drawn)
+        start, row, is_open = start + len(line.text) + bool(start or line.text), row + len(drawn), is_used
+    width = columns * _COLUMN_PT + 2 * _MARGIN_PT
+    parts = []
+    for part, cells, row, drawn in runs:
+        right = _MARGIN_PT + max(map(display_width, drawn)) * _COLUMN_PT
+        top, bottom = (_MARGIN_PT + n * _LINE_PT for n in (row, row + len(drawn)))
+        box = Box(_MARGIN_PT / width, top / _HEIGHT_PT, right / width, bottom / _HEIGHT_PT)
+        parts.append(part._replace(cells=cells, box=box))
+    return parts
 
 
 class _Writer:

@@ -42,7 +42,11 @@ def _by_length(levels: Sequence[Rule]) -> list[list[Rule]]:
 def _regions(rules: list[Rule], phrases: Sequence[Phrase]) -> Iterator[Box]:
     """Yield each run of bands that hold nothing but rows, from its first with columns to its last."""
     left, right = rules[0].start - _SLACK, rules[0].end + _SLACK
-    phrases = [p for p in phrases if rules[0].place < p.middle < rules[-1].place and p.left < right and p.right > left]
+    phrases = [
+        p
+        for p in phrases
+        if rules[0].place < p.middle < rules[-1].place and p.left < right and p.right > left
+    ]
     run: list[Box] = []
     for upper, lower in pairwise(rules):
         band = Box(upper.start, upper.place, upper.end, lower.place)

@@ -64,14 +64,18 @@ def _header_rows(rows: list[list[Span]]) -> int:
     def is_bold(row: list[Span]) -> bool:
         return all(word.style.is_bold for span in row for word in _words(span))
 
-    if not (looks_like_header([span.text for span in rows[0]]) or (is_bold(rows[0]) and not is_bold(rows[-1]))):
+    if not (
+        looks_like_header([span.text for span in rows[0]]) or (is_bold(rows[0]) and not is_bold(rows[-1]))
+    ):
         return 0
     count = 1
     while count < min(len(rows) - 1, _MOST_HEADER_ROWS):
         is_reached = any(span.end_row > count for row in rows[:count] for span in row)
         has_groups = any(span.end_column - span.column > 1 for span in rows[count - 1])
         names_columns = len(rows[count]) > 1 and looks_like_header([span.text for span in rows[count]])
-        if not (is_reached or (names_columns and (has_groups or len(rows[count - 1]) < len(rows[count]) - 1))):
+        if not (
+            is_reached or (names_columns and (has_groups or len(rows[count - 1]) < len(rows[count]) - 1))
+        ):
             break
         count += 1
     return count

@@ -16,14 +16,12 @@ class TableNumbering:
         self._count = self._next_row = 0
         self._open: Block | None = None  # The table with which the last page ended.
         self._header: list[str] = []
-        self._stated: int | None = None
 
     def number(self, blocks: Sequence[Block]) -> None:
         body = [block for block in blocks if not _is_beside_tables(block)]
         for block in body:
-            if block.kind == "table" and block.table:
-                self._count += block.table != self._stated
-                self._stated, block.table = block.table, self._count
+            if block.kind == "table" and block.goes_on is not None:
+                block.table = self._count = self._count + (not block.goes_on)
             elif block.kind == "table":
                 self._add(block, block is body[0] and self._goes_on_in(block))
         self._open = body[-1] if body and body[-1].kind == "table" else None
@@ -40,7 +38,7 @@ class TableNumbering:
         table.table, self._next_row = self._count, max((cell.row + 1 for cell in table.cells), default=0)
 
     def _goes_on_in(self, table: Block) -> bool:
-        if not (last := self._open) or _width(last.cells) != _width(table.cells):
+        if not (last := self._open) or last.goes_on is not None or _width(last.cells) != _width(table.cells):
             return False
         header = _header(table.cells)
         if header and header == self._header:

@@ -13,7 +13,11 @@ _PROSE_WORDS = 8
 
 
 def find_figures(
-    pictures: Sequence[Box], drawings: Sequence[Box], rules: Rules, phrases: Sequence[Phrase], page_area: float
+    pictures: Sequence[Box],
+    drawings: Sequence[Box],
+    rules: Rules,
+    phrases: Sequence[Phrase],
+    page_area: float,
 ) -> list[Box]:
     """List the figures. A shape that lies behind prose is a background."""
     charts = [found.box() for found in lattices(rules) if sum(map(len, found)) >= _LEAST_CHART_RULES]
@@ -22,13 +26,17 @@ def find_figures(
     for box, weight in weighed:
         if box.width * box.height > _MOST_OF_PAGE * page_area:
             continue
-        near = [c for c in clusters if overlap_across(c[0], box) > -_NEAR and overlap_down(c[0], box) > -_NEAR]
+        near = [
+            c for c in clusters if overlap_across(c[0], box) > -_NEAR and overlap_down(c[0], box) > -_NEAR
+        ]
         clusters = [cluster for cluster in clusters if cluster not in near][-200:]
         clusters.append((hull([box, *(other for other, _ in near)]), weight + sum(n for _, n in near)))
     return [
         box
         for box, weight in clusters
-        if weight >= _LEAST_DRAWINGS and min(box.width, box.height) > _LEAST_SIDE and _has_only_labels(box, phrases)
+        if weight >= _LEAST_DRAWINGS
+        and min(box.width, box.height) > _LEAST_SIDE
+        and _has_only_labels(box, phrases)
     ]
 
 

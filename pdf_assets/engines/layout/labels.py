@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from pdf_assets.engines.layout.model import Block, Style
 from pdf_assets.engines.layout.page import Draft
-from pdf_assets.engines.layout.phrases import BULLETS, LABEL
-from pdf_assets.engines.layout.wording import CAPTION, NUMBERED, TABLE_NOTE
+from pdf_assets.engines.layout.wording import BULLETS, CAPTION, LABEL, NUMBERED, TABLE_NOTE
 
 _BULLET = re.compile(f"[{BULLETS}]")
 _WORD = re.compile(r"[^\W\d_]{2}")
@@ -40,7 +39,10 @@ class Typography:
         own = Counter[Style]()
         for block in page.blocks:
             own[_face(block)] += len(block.text) * (block.kind == "paragraph" and block.lines > 1)
-        usual, (local, letters) = (self._letters or own or {Style(0): 0}), (own.most_common(1) or [(Style(0), 0)])[0]
+        usual, (local, letters) = (
+            (self._letters or own or {Style(0): 0}),
+            (own.most_common(1) or [(Style(0), 0)])[0],
+        )
         general = max(usual, key=usual.__getitem__)
         return local if page.is_scan or (letters > 400 and local.size > general.size) else general
 
@@ -79,7 +81,9 @@ def label_paragraphs(page: Draft, typography: Typography, body: Style) -> None:
             block.kind = "caption"
         elif may_promote and _is_heading(block, body, blocks[index + 1 : index + 2], page.is_scan):
             block.kind, block.level = "heading", 1 if page.is_scan else typography.level(block, body)
-        elif _BULLET.match(block.text) or (" " in block.text and LABEL.fullmatch(block.text.split(None, 1)[0])):
+        elif _BULLET.match(block.text) or (
+            " " in block.text and LABEL.fullmatch(block.text.split(None, 1)[0])
+        ):
             block.kind, block.level = "list_item", 1
     _nest_items(blocks)
 
@@ -113,7 +117,12 @@ def _is_heading(block: Block, body: Style, following: Sequence[Block], is_scan: 
     if style.is_bold and not body.is_bold:
         return not is_sentence
     is_distinct = is_capitals or (style.is_italic and not body.is_italic and block.lines == 1)
-    return is_distinct and not text.endswith(".") and len(text) < 90 and (heads_prose or bool(NUMBERED.match(text)))
+    return (
+        is_distinct
+        and not text.endswith(".")
+        and len(text) < 90
+        and (heads_prose or bool(NUMBERED.match(text)))
+    )
 
 
 def _nest_items(blocks: Sequence[Block]) -> None:

@@ -14,7 +14,9 @@ from pdf_assets.engines.pdf.survey import Matrix, to_shown
 from pdf_assets.engines.text_layer import located_text
 
 _TOKEN = re.compile("[^\\s\ufffe\x00-\x1f\xad]+")
-_BOLD = re.compile(r"(?i)bold|black|heavy|demi|[-,+](?:bd|sb)|(?:cm|sf)bx|cmb\d|-medi(?!um)|\.b$|(?-i:[a-z]T?B$)")
+_BOLD = re.compile(
+    r"(?i)bold|black|heavy|demi|[-,+](?:bd|sb)|(?:cm|sf)bx|cmb\d|-medi(?!um)|\.b$|(?-i:[a-z]T?B$)"
+)
 _ITALIC = re.compile(r"(?i)ital|obli|[-,]\w{0,8}it$|cmti|cmsl|sfti|\.i$")
 _ITALIC_FLAG, _FORCE_BOLD_FLAG = 1 << 6, 1 << 18
 _IDEOGRAPHIC = re.compile("[\u2e80-\ud7a3\uff00-\uffef]")
@@ -73,7 +75,9 @@ class _Styles:
         is_bold, is_italic = self._faces.get(font := _FONT_OF_OBJECT(item)) or self._face(font, index)
         is_bold = is_bold or _RENDER_MODE(item) == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
         is_sound = math.isfinite(size + angle)
-        style = Style(round(size, 1), is_bold, is_italic, round(2 * angle / math.pi) % 4) if is_sound else None
+        style = (
+            Style(round(size, 1), is_bold, is_italic, round(2 * angle / math.pi) % 4) if is_sound else None
+        )
         self.known[item] = style or Style(0), _CONTENT_ID(item)
         return self.known[item]
 

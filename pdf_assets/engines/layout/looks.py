@@ -53,7 +53,9 @@ class _View:
                 self._take_table(grid)
         for lines in to_paragraphs(to_lines(self._phrases), is_scan=geometry.is_scan):
             count = len(to_rows(lines)) if 1 < len(lines) < 9 else len(lines)
-            self.blocks.append(Block("paragraph", [word for line in lines for word in line.words], lines=count))
+            self.blocks.append(
+                Block("paragraph", [word for line in lines for word in line.words], lines=count)
+            )
 
     def _take_ruled_tables(self) -> None:
         for grid in list(ruled_tables(self._phrases, self._rules, self._drawings)):
@@ -77,7 +79,8 @@ class _View:
             labels = [
                 phrase
                 for phrase in self._phrases
-                if box.holds(phrase, 2 * phrase.size * (len(phrase.text) < 8)) and not CAPTION.match(phrase.text)
+                if box.holds(phrase, 2 * phrase.size * (len(phrase.text) < 8))
+                and not CAPTION.match(phrase.text)
             ]
             self.blocks.append(Block("figure", self._take(labels), box=box.turned(-self._turn)))
 

@@ -27,7 +27,10 @@ def mark_running_heads(page: Draft, neighbours: Sequence[Draft], body_size: floa
         for block in draft.blocks
         if block.frame and len(block.text) < 400 and _depth(block.frame, draft.frame) < _ZONE
     ]
-    for kind, blocks in (("header", _from_edge(page, is_top=True)), ("footer", _from_edge(page, is_top=False))):
+    for kind, blocks in (
+        ("header", _from_edge(page, is_top=True)),
+        ("footer", _from_edge(page, is_top=False)),
+    ):
         body: list[Box] = []
         for block, box in blocks:
             is_outermost = not any(_is_beyond(other, box, kind == "header") for other in body)
@@ -36,14 +39,18 @@ def mark_running_heads(page: Draft, neighbours: Sequence[Draft], body_size: floa
             elif block.text:
                 body.append(box)
     for block in page.blocks:  # A stamp along the side, or the head of a page whose table is turned.
-        if block.kind == "paragraph" and block.frame and (block.style.turn - page.turn) % 2:
-            if _depth(block.frame.turned(1), page.frame.turned(1)) < 0.11 and block.lines < 4:
-                block.kind = "header"
+        is_sideways = block.kind == "paragraph" and (block.style.turn - page.turn) % 2 and block.lines < 4
+        if is_sideways and block.frame and _depth(block.frame.turned(1), page.frame.turned(1)) < 0.11:
+            block.kind = "header"
 
 
 def _from_edge(page: Draft, *, is_top: bool) -> list[tuple[Block, Box]]:
     middle = (page.frame.top + page.frame.bottom) / 2
-    framed = [(b, b.frame) for b in page.blocks if b.frame and (b.frame.top < middle if is_top else b.frame.bottom > middle)]
+    framed = [
+        (b, b.frame)
+        for b in page.blocks
+        if b.frame and (b.frame.top < middle if is_top else b.frame.bottom > middle)
+    ]
     return sorted(framed, key=lambda pair: pair[1].top if is_top else -pair[1].bottom)
 
 
@@ -60,7 +67,12 @@ def _is_running(
     block: Block, box: Box, page: Draft, others: Sequence[tuple[str, float]], body_size: float
 ) -> bool:
     depth, size = _depth(box, page.frame), block.style.size
-    if block.kind != "paragraph" or (block.is_stated and page.is_converted) or depth > _ZONE or block.lines > 4:
+    if (
+        block.kind != "paragraph"
+        or (block.is_stated and page.is_converted)
+        or depth > _ZONE
+        or block.lines > 4
+    ):
         return False
     if _PAGE_NUMBER.fullmatch(block.text):
         return True
@@ -74,11 +86,19 @@ def _is_running(
     is_small = size < 0.97 * body_size and not page.is_scan and not _NOTE_MARK.match(block.text)
     has_number = block.text.rpartition(" ")[2].isdecimal()
     is_apart = not any(
-        other is not block and other.frame and overlap_across(other.frame, box) > 0 and overlap_down(other.frame, box) > -size / 2
+        other is not block
+        and other.frame
+        and overlap_across(other.frame, box) > 0
+        and overlap_down(other.frame, box) > -size / 2
         for other in page.blocks
         if other.kind == "paragraph" and other.frame and _depth(other.frame, page.frame) > depth
     )
-    return is_small and is_apart and not block.is_stated and depth < _OUTER_ZONE + 0.012 * block.lines + 0.02 * has_number
+    return (
+        is_small
+        and is_apart
+        and not block.is_stated
+        and depth < _OUTER_ZONE + 0.012 * block.lines + 0.02 * has_number
+    )
 
 
 def mark_footnotes(page: Draft, body_size: float) -> None:

@@ -111,9 +111,9 @@ class Part(NamedTuple):
     start: int
     kind: Kind | None  # None for what the printing added, such as running heads and footnotes.
     level: int | None = None
-    table: int | None = None  # Equal for the parts of one table.
+    goes_on: bool = False  # It belongs to the part before, as a table's later rows do.
     cells: Sequence[Cell] = ()
-    box: Box | None = None
+    box: Box | None = None  # In fractions of the page, if we set the page ourselves.
 
 
 @dataclass
@@ -168,6 +168,7 @@ class Block:
     cells: Sequence[Cell] = ()
     table: int | None = None
     is_stated: bool = False  # The file says what it is.
+    goes_on: bool | None = None  # From the page before. None unless the file says.
     style: Style = Style(0)  # noqa: RUF009
     lines: int = 1
     frame: Box | None = None  # With the page's text upright.

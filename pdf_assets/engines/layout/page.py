@@ -70,5 +70,3 @@ def _finish(block: Block, geometry: Geometry, turn: int) -> None:
     if block.is_stated and block.frame and block.style.size:
         block.lines = max(1, round(block.frame.height / block.style.size / 1.25))
     block.words = []
-
-

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from pdf_assets.engines.layout.model import Style, Word, overlap_across, overlap_down
-from pdf_assets.engines.layout.phrases import BULLETS, LABEL, Phrase
-from pdf_assets.engines.layout.wording import CAPTION, NUMBERED
+from pdf_assets.engines.layout.phrases import Phrase
+from pdf_assets.engines.layout.wording import BULLETS, CAPTION, LABEL, NUMBERED
 
 _BULLET = re.compile(f"[{BULLETS}]")
 _SENTENCE_END = re.compile(r"[.!?:;。！？][\"'”’)\]]*\s?\d{0,3}$")
@@ -102,7 +102,9 @@ def _starts_anew(paragraph: list[Phrase], line: Phrase, following: Sequence[Phra
     before, first, size = paragraph[-1], line.words[0], line.size
     if _BULLET.match(first.text) or (first.text.isdecimal() and first.style.size < 0.8 * size):
         return True
-    right = max(other.right for other in (*paragraph[-3:], line, *following) if overlap_across(other, line) > -size)
+    right = max(
+        other.right for other in (*paragraph[-3:], line, *following) if overlap_across(other, line) > -size
+    )
     has_ended = bool(_SENTENCE_END.search(before.text))
     first_width = line.width * (len(first.text) + 1) / len(line.text)
     had_room = right - before.right > first_width + 1.5 * size
@@ -111,7 +113,9 @@ def _starts_anew(paragraph: list[Phrase], line: Phrase, following: Sequence[Phra
         return has_ended or had_room or bool(LABEL.fullmatch(paragraph[0].words[0].text))
     if line.text[0].islower():
         return False
-    is_centred = abs(line.left + line.right - before.left - before.right) < size < abs(line.left - before.left)
+    is_centred = (
+        abs(line.left + line.right - before.left - before.right) < size < abs(line.left - before.left)
+    )
     is_hanging = len(paragraph) == 1 and not (has_ended and had_room)
     if abs(line.left - before.left) > 0.7 * size and not is_centred and not is_hanging:
         return has_ended or had_room

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 
 from pdf_assets.engines.layout.model import Box, Word
 from pdf_assets.engines.layout.rules import Rule
-from pdf_assets.engines.layout.wording import CAPTION
+from pdf_assets.engines.layout.wording import BULLETS, CAPTION
 
-BULLETS = "•◦▪▫■□●○◆◇►▶▸‣⁃∙·➢➤✓✔❖☐\ue000-\uf8ff"
-LABEL = re.compile(rf"[{BULLETS}*o–—-]|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivxIVX]{{1,5}})[.)]|\[\d{{1,3}}\]")
 _NUMBER = re.compile(r"[(\[<>≤≥~±+\-–−$€£¥#*.\s]{0,4}\d[\d.,'\s/:±–−()%-]*(?:[%)\]*†‡€$]{1,4}|\s?[a-zA-Z])?")
 _AMOUNT = re.compile(r"[-−$]?(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+\.\d+)")  # Two are never one value.
 _NO_VALUE = re.compile(r"(?i)[-–—−‒.…:*†‡#x]{1,3}|\(?n[./]?[ad]\.?\)?|\([a-z]\)")
@@ -89,7 +87,9 @@ def to_phrases(words: Iterable[Word], turn: int, skew: float, uprights: Sequence
 def _is_close(phrase: Phrase, word: Word, gap: float) -> bool:
     before, size = phrase.words[-1], max(word.style.size, phrase.size)
     if gap < _GAP_OF_NUMBERS * size:
-        return not (word.text[-1].isdigit() and _AMOUNT.fullmatch(word.text) and _AMOUNT.fullmatch(before.text))
+        return not (
+            word.text[-1].isdigit() and _AMOUNT.fullmatch(word.text) and _AMOUNT.fullmatch(before.text)
+        )
     if len(phrase.words) == 1 and _LEANS_RIGHT.fullmatch(before.text):
         return gap < 6 * size
     if gap > _WIDE_GAP * size or _LEANS_RIGHT.fullmatch(word.text):

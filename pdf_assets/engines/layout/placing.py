@@ -35,7 +35,7 @@ def place(text: str, seen: Sequence[Word]) -> list[Word]:
     found = zip(
         np.maximum.reduceat(owners, starts).tolist(), offsets[starts].tolist(), ends.tolist(), strict=True
     )
-    return [Word(text[start:end], *models[owner][1:4], start) for owner, start, end in found]
+    return [models[owner]._replace(text=text[start:end], start=start) for owner, start, end in found]
 
 
 def _in_step(text: str, seen: Sequence[Word]) -> list[Word] | None:

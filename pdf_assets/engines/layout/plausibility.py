@@ -4,7 +4,8 @@ import re
 from itertools import pairwise
 
 from pdf_assets.engines.layout.grid import Grid, Span
-from pdf_assets.engines.layout.phrases import LABEL, is_number, is_value
+from pdf_assets.engines.layout.phrases import is_number, is_value
+from pdf_assets.engines.layout.wording import LABEL
 
 _MATHEMATICS = re.compile("[=∑∏∫∂∈∀∃∪∩⊆⊂→←⇒√∞≈≡∇⊗∧∨{}|α-ω]")
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from pdf_assets.engines.layout.model import Box, hull, overlap_across, overlap_down
-from pdf_assets.engines.layout.phrases import LABEL, Phrase, is_number, is_value, to_rows
-from pdf_assets.engines.layout.wording import CAPTION
+from pdf_assets.engines.layout.phrases import Phrase, is_number, is_value, to_rows
+from pdf_assets.engines.layout.wording import CAPTION, LABEL
 
 _PROSE_SIZES = 13  # The least width of a line of prose.
 
@@ -35,7 +35,7 @@ def between_prose(phrases: Sequence[Phrase]) -> Iterator[list[Phrase]]:
     yield from [run] if len(run) > 3 else []
 
 
-def _names_rows(lines: list[Phrase], box: Box, phrases: Sequence[Phrase]) -> bool:
+def _names_rows(lines: Sequence[Phrase], box: Box, phrases: Sequence[Phrase]) -> bool:
     """Say whether values stand next to these lines, as in a table that was drawn column by column."""
     beside = to_rows(p for p in phrases if p.left > box.right and box.top < p.middle < box.bottom)
     return sum(len(row) > 1 and all(is_value(p.text) for p in row[:2]) for row in beside) >= 0.3 * len(lines)
@@ -49,5 +49,3 @@ def _runs_on(line: Phrase, following: Phrase) -> bool:
         and following.right < line.right + 6 * line.size
         and (following.width > 0.7 * line.width or not following.text[0].isupper())
     )
-
-

@@ -93,6 +93,8 @@ def _continues(before: Line, line: Line, filled: set[int], has_stub: bool) -> bo
         return not line.values or not filled
     if not has_stub or not before.stub:
         return not line.values and line.stub.text[0].islower()
-    is_wrapped = line.stub.text[0].islower() or line.stub.text[0] == "(" or before.stub.text.endswith(_OPEN_ENDS)
+    is_wrapped = (
+        line.stub.text[0].islower() or line.stub.text[0] == "(" or before.stub.text.endswith(_OPEN_ENDS)
+    )
     is_whole_row = len(line.cells) > 1 and all(not p.text[0].islower() for c, p in line.cells.items() if c)
     return is_wrapped and not (is_whole_row and len(before.cells) > 1) and not before.stub.text.endswith(":")

@@ -27,7 +27,9 @@ def ruled_tables(phrases: Sequence[Phrase], rules: Rules, drawings: Sequence[Box
 
 def _is_chart(box: Box, drawings: Sequence[Box], phrase_count: int) -> bool:
     inside = [drawing for drawing in drawings if box.holds(drawing) and drawing.width < box.width + 5]
-    large = [d for d in inside if d.width > 0.4 * box.width and 0.2 * box.height < d.height < 0.95 * box.height]
+    large = [
+        d for d in inside if d.width > 0.4 * box.width and 0.2 * box.height < d.height < 0.95 * box.height
+    ]
     return len(inside) > 2 * phrase_count or (bool(large) and phrase_count < 60)
 
 
@@ -47,7 +49,11 @@ def _without_captions(grid: Grid) -> Grid:
 
 def has_rows_under(box: Box, phrases: Sequence[Phrase]) -> bool:
     """Say whether rows of values go on under the box, as where the rules end with the header."""
-    under = [p for p in phrases if 0 < p.middle - box.bottom < 4 * p.size and box.left < p.right and p.left < box.right]
+    under = [
+        p
+        for p in phrases
+        if 0 < p.middle - box.bottom < 4 * p.size and box.left < p.right and p.left < box.right
+    ]
     return any(len(row) > 2 and is_value(row[-1].text) for row in to_rows(under)[:2])
 
 
@@ -59,7 +65,10 @@ def _is_table(grid: Grid, lattice: Rules) -> bool:
     has_full_header = len(rows[0]) == grid.column_count
     if area < (0.2 if has_full_header else 0.4) * grid.row_count * grid.column_count:
         return False
-    if len(grid.spans) < 0.12 * (len(lattice.levels) - 1) * (len(lattice.uprights) - 1) and len(grid.spans) < 40:
+    if (
+        len(grid.spans) < 0.12 * (len(lattice.levels) - 1) * (len(lattice.uprights) - 1)
+        and len(grid.spans) < 40
+    ):
         return False  # The bars and grid lines of a chart.
     # Rules between the columns of a page.
     return sum(len(span.phrases) for span in grid.spans if len(span.phrases) > 25) < 0.5 * len(grid.phrases)

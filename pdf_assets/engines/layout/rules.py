@@ -32,7 +32,9 @@ class Rules(NamedTuple):
         def inside(rules: Sequence[Rule], low: float, start: float, high: float, end: float) -> list[Rule]:
             return [r for r in rules if low <= r.place <= high and r.start < end and r.end > start]
 
-        return Rules(inside(self.levels, box.top, box.left, box.bottom, box.right), inside(self.uprights, *box))
+        return Rules(
+            inside(self.levels, box.top, box.left, box.bottom, box.right), inside(self.uprights, *box)
+        )
 
 
 def join_rules(boxes: Iterable[Box]) -> Rules:
@@ -68,7 +70,9 @@ def lattices(rules: Rules) -> Iterator[Rules]:
     if len(rules.levels) < 2 or not rules.uprights:
         return
     (y, left, right), (x, top, bottom) = np.array(rules.levels).T[:, :, None], np.array(rules.uprights).T
-    meets = (left - _TOUCHING < x) & (x < right + _TOUCHING) & (top - _TOUCHING < y) & (y < bottom + _TOUCHING)
+    meets = (
+        (left - _TOUCHING < x) & (x < right + _TOUCHING) & (top - _TOUCHING < y) & (y < bottom + _TOUCHING)
+    )
     is_left = meets.any(axis=1)
     while is_left.any():
         levels = np.arange(len(is_left)) == is_left.argmax()
@@ -76,6 +80,6 @@ def lattices(rules: Rules) -> Iterator[Rules]:
             levels = grown
         is_left &= ~levels
         yield Rules(
-            [rules.levels[index] for index in np.flatnonzero(levels)],
-            [rules.uprights[index] for index in np.flatnonzero(uprights)],
+            [rules.levels[index] for index in np.flatnonzero(levels).tolist()],
+            [rules.uprights[index] for index in np.flatnonzero(uprights).tolist()],
         )

@@ -17,7 +17,7 @@ _SHORTEST_PX, _THICKEST_PX = 28, 8
 
 
 def recognised_words(lines: Sequence[Line]) -> list[Word]:
-    words = []
+    words: list[Word] = []
     for line in lines:
         style = Style(round(_TYPE_IN_LINE * line.height, 1), turn=round(line.angle / 90) % 4)
         words += (Word(part, Box(*word.box), style) for word in line.words for part in word.text.split())

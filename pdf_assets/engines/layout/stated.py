@@ -4,26 +4,25 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import pairwise
 
 from pdf_assets.engines.layout.cells import looks_like_header, with_empty_cells
-from pdf_assets.engines.layout.model import Block, Cell, Geometry, Part, Tag, Word
+from pdf_assets.engines.layout.model import Block, Cell, Geometry, Tag, Word
 
 _LONGEST_HEADING, _LONGEST_CELL, _LONGEST_PARAGRAPH = 40, 250, 450  # In words.
 
 
 def blocks_by_parts(geometry: Geometry) -> Iterator[Block]:
-    """Yield a block for each part that has a kind. The parts of one table are one block."""
-    text, starts = geometry.text, [word.start for word in geometry.words]
-    ends = [*(part.start for part in geometry.parts[1:]), len(text)]
-    extents = zip(geometry.parts, ends, strict=False)
-    for _, run in groupby(extents, lambda pair: ("table", pair[0].table) if pair[0].table else pair[0].start):
-        parts, (*_, end) = zip(*run, strict=True)
-        first: Part = parts[0]
-        if first.kind and (own := text[first.start : end].strip(" \n")).strip():
-            words = list(geometry.words[bisect_left(starts, first.start) : bisect_left(starts, end)])
-            cells = with_empty_cells([cell for part in parts for cell in part.cells])
-            yield Block(first.kind, words, own, first.box, first.level, cells, first.table, is_stated=True)
+    """Yield a block for each part that has a kind, with the parts that go on from it."""
+    text, parts, starts = geometry.text, geometry.parts, [word.start for word in geometry.words]
+    firsts = [index for index, part in enumerate(parts) if not (index and part.goes_on)]
+    for index, following in pairwise([*firsts, len(parts)]):
+        start, kind, level, goes_on, _, box = parts[index]
+        end = parts[following].start if following < len(parts) else len(text)
+        if kind and (own := text[start:end].strip(" \n")).strip():
+            words = list(geometry.words[bisect_left(starts, start) : bisect_left(starts, end)])
+            cells = with_empty_cells([cell for part in parts[index:following] for cell in part.cells])
+            yield Block(kind, words, own, box, level, cells, is_stated=True, goes_on=goes_on)
 
 
 def with_tags(geometry: Geometry, by_looks: Sequence[Block]) -> list[Block] | None:
@@ -49,7 +48,9 @@ def with_tags(geometry: Geometry, by_looks: Sequence[Block]) -> list[Block] | No
 
 def _block(geometry: Geometry, tag: Tag, words: dict[int, list[Word]]) -> Block | None:
     def text_of(content_ids: list[int]) -> str:
-        return geometry.spell(sorted((w for n in content_ids for w in words.get(n, ())), key=lambda w: w.start))
+        return geometry.spell(
+            sorted((w for n in content_ids for w in words.get(n, ())), key=lambda w: w.start)
+        )
 
     cells = [cell._replace(text=text) for cell, ids in tag.cells if (text := text_of(ids))]
     if tag.kind == "figure" or (tag.kind == "table" and not _is_table(cells)):

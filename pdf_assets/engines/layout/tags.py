@@ -65,7 +65,9 @@ def _read(handle: Handle, buffer: Handle, depth: int) -> _Element:
         elif (content_id := raw.FPDF_StructElement_GetChildMarkedContentID(handle, index)) >= 0:
             children.append(content_id)
     is_cell = name in ("TD", "TH")
-    return _Element(name, children, (_span(handle, b"RowSpan"), _span(handle, b"ColSpan")) if is_cell else (1, 1))
+    return _Element(
+        name, children, (_span(handle, b"RowSpan"), _span(handle, b"ColSpan")) if is_cell else (1, 1)
+    )
 
 
 def _span(handle: Handle, name: bytes) -> int:

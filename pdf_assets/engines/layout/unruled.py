@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from pdf_assets.engines.layout.grid import Grid, build_grid
 from pdf_assets.engines.layout.model import Box, hull, overlap_across
-from pdf_assets.engines.layout.phrases import LABEL, Phrase, is_leader, is_value, to_rows
+from pdf_assets.engines.layout.phrases import Phrase, is_leader, is_value, to_rows
 from pdf_assets.engines.layout.plausibility import is_table
 from pdf_assets.engines.layout.prose import between_prose
 from pdf_assets.engines.layout.rules import Rules
-from pdf_assets.engines.layout.wording import CAPTION, TABLE_NOTE
+from pdf_assets.engines.layout.wording import CAPTION, LABEL, TABLE_NOTE
 
 Row = list[Phrase]
+
 
 def shows_columns(phrases: Sequence[Phrase]) -> bool:
     """Say whether a page could have a table at all."""
@@ -55,7 +56,11 @@ def _goes_on(rows: list[Row], members: list[int], number: int) -> bool:
     between = rows[last + 1 : number]
     steps = [rows[n + 1][0].middle - rows[n][0].middle for n in range(last, number)]
     is_aligned = len(row) > 2 and is_value(row[-1].text) and abs(len(row) - len(rows[last])) < 2
-    if len(between) > 4 or max(steps) > (6 if is_aligned else 3.6) * size or overlap_across(hull(rows[last]), hull(row)) < 0:
+    if (
+        len(between) > 4
+        or max(steps) > (6 if is_aligned else 3.6) * size
+        or overlap_across(hull(rows[last]), hull(row)) < 0
+    ):
         return False
     if any(CAPTION.match(line[0].text) or TABLE_NOTE.match(line[0].text) for line in (*between, row)):
         return False
@@ -66,7 +71,11 @@ def _with_header(rows: list[Row], start: int, floor: int, box: Box, rules: Rules
     """Take in the lone phrases above that head some of the columns."""
     while start > floor:
         above, first = hull(rows[start - 1]), rows[start][0]
-        tops = [r for r in rules.levels if above.top < r.place < first.middle and r.end - r.start > 0.9 * box.width]
+        tops = [
+            r
+            for r in rules.levels
+            if above.top < r.place < first.middle and r.end - r.start > 0.9 * box.width
+        ]
         has_rule_above = any(
             0 < above.top + first.size / 2 - r.place < 3 * first.size and r.end - r.start > 0.9 * box.width
             for r in rules.levels
@@ -98,5 +107,3 @@ def _is_bracketed(box: Box, rules: Rules) -> bool:
     """Say whether two rules run along its width, as above and below a header."""
     near = [r for r in rules.levels if box.top - 15 < r.place < box.bottom + 15]
     return sum(r.start < box.left + 10 and box.right - 10 < r.end < box.right + box.width for r in near) > 1
-
-

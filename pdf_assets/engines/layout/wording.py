@@ -1,7 +1,9 @@
-"""How captions, notes and numbered headings begin."""
+"""How list items, captions, notes and numbered headings begin."""
 
 import re
 
+BULLETS = "•◦▪▫■□●○◆◇►▶▸‣⁃∙·➢➤✓✔❖☐\ue000-\uf8ff"
+LABEL = re.compile(rf"[{BULLETS}*o–—-]|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivxIVX]{{1,5}})[.)]|\[\d{{1,3}}\]")
 _NAMES = (
     "table|tab\\.|figure|fig\\.?|exhibit|chart|graph|diagram|listing|algorithm|map|plate|photo|tabelle"
     "|abbildung|abb\\.|tableau|tabla|cuadro|figura|tabella|tabela|tabel|таблица|таблиця|рис\\.|рисунок|表|図|图"

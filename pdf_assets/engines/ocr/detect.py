@@ -19,6 +19,8 @@ _IS_TEXT, _IS_LINE = 0.3, 0.5  # Probabilities, for a pixel and for a line's mea
 _GROWTH = (
     1.6  # The detector marks the core of a line; this is the ratio by which it was trained to shrink it.
 )
+_ROWS_IN_ONE = 3.6  # In letters: a box that is higher, and wider, holds more than one row.
+_MOST_STACKED, _CLOSER = 0.1, (1.5, 2.2)
 _LONG_ROW, _IN_LONG_ROWS = 16, 0.91  # In letters, and as a share of them.
 
 
@@ -36,8 +38,25 @@ def find_lines(image: Grey, preset: Preset, zoom: float = 1) -> list[Box]:
     # Prose shows at a small size. Forms, tables and small print need a closer look.
     letter_px = preset.prose_px if _is_prose(marks, size) else preset.form_px
     inked = image[top:bottom, left:right]
-    boxes = _detect(inked, min(zoom * letter_px / size, 1, (_MAX_PIXELS / inked.size) ** 0.5))
+    scale, most = zoom * letter_px / size, min(1, (_MAX_PIXELS / inked.size) ** 0.5)
+    boxes = _detect(inked, min(scale, most))
+    letters = marks[marks[:, 2] < 1.4 * size, :2] - (left, top)
+    for closer in _CLOSER:
+        if scale >= most or (stacked := _stacked(letters, boxes, size)) < _MOST_STACKED:
+            break
+        if _stacked(letters, again := _detect(inked, min(closer * scale, most)), size) > 0.7 * stacked:
+            break
+        boxes = again
     return [box._replace(x=box.x + left, y=box.y + top) for box in boxes]
+
+
+def _stacked(letters: NDArray[np.float64], boxes: list[Box], size: float) -> float:
+    """Give the share of the letters that are in boxes of several rows, as in a dense table."""
+    count = 0
+    for box in (box for box in boxes if min(box.width, box.height) > _ROWS_IN_ONE * size):
+        across, down = abs(letters - (box.x, box.y)).T
+        count += int(np.sum((across < box.width / 2) & (down < box.height / 2)))
+    return count / len(letters)
 
 
 def _is_prose(marks: NDArray[np.float64], size: float) -> bool:

@@ -1,0 +1,98 @@
+"""Write blocks as CommonMark with pipe tables. Nothing in a document's text acts as markup."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+
+from pdf_assets.engines.layout.model import Cell
+from pdf_assets.engines.layout.wording import BULLETS
+from pdf_assets.sdk.blocks import Block
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|#(?=#*\s*$)")
+_OPENS_BLOCK = re.compile(r"^(?=[-+=#:])|(?:(?<=^\d)|(?<=^\d\d)|(?<=^\d{3}))(?=[.)](?:\s|$))")
+_LONG_NUMBER = re.compile(r"^(\d{4,9})(?=[.)](?:\s|$))")
+_LABEL = re.compile(rf"(?:[{BULLETS}]\s*|[*–—-]\s+|(\d{{1,3}})([.)])\s+)(?=\S)")
+
+
+def markdown_pages(blocks: Iterable[Block], page_count: int) -> Iterator[tuple[int, str]]:
+    """Yield each page's number and Markdown, which starts with a comment that names it."""
+    pages, writer = groupby(blocks, lambda block: block.page), _Writer()
+    page, own = next(pages, (0, iter(())))
+    for number in range(1, page_count + 1):
+        texts = writer.page(own) if page == number else []
+        yield number, "\n\n".join([f"<!-- page {number} -->", *texts, ""])
+        if page == number:
+            page, own = next(pages, (0, iter(())))
+
+
+def escaped(text: str) -> str:
+    """Give the text on one line, such that it renders as it is."""
+    line = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return _LONG_NUMBER.sub(r"\1\\", _OPENS_BLOCK.sub(r"\\", line))
+
+
+class TableLines:
+    """Writes a table as the lines of a pipe table, one part after the other."""
+
+    def __init__(self, spell: Callable[[str], str]) -> None:
+        self._spell = spell
+        self._number: int | None = None
+        self._names: list[str] = []
+
+    def lines(self, block: Block) -> tuple[str, list[str]]:
+        """Give the two lines of the header, which a later part repeats, and a line for each row."""
+        rows = [list(cells) for _, cells in groupby(block.cells, lambda cell: cell.row)]
+        count = next((n for n, row in enumerate(rows) if not row[0].is_header), len(rows))
+        width = max(cell.column + cell.column_span for cell in block.cells)
+        if count or block.table_number != self._number:
+            self._number, self._names = block.table_number, _column_names(rows[:count], width)
+        width = max(width, len(self._names))
+        header = f"{self._line(dict(enumerate(self._names)), width)}\n|{' --- |' * width}"
+        return header, [self._line({cell.column: cell.text for cell in row}, width) for row in rows[count:]]
+
+    def _line(self, texts: dict[int, str], width: int) -> str:
+        return f"| {' | '.join(self._spell(texts.get(column, '')) for column in range(width))} |"
+
+
+def _column_names(rows: Sequence[Sequence[Cell]], width: int) -> list[str]:
+    """A pipe table has one header row, so each column gets the text of all the cells above it."""
+    names: list[list[str]] = [[] for _ in range(width)]
+    for cell in (cell for row in rows for cell in row if cell.text):
+        for name in names[cell.column : cell.column + cell.column_span]:
+            name.append(cell.text)
+    return [" ".join(name) for name in names]
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self._tables = TableLines(lambda text: _MARKUP.sub(r"\\\g<0>", " ".join(text.split())))
+        self._items: list[tuple[str, int]] = []  # The marker and number of the last item on each level.
+
+    def page(self, blocks: Iterable[Block]) -> list[str]:
+        texts: list[str] = []
+        self._items = []
+        for block in (block for block in blocks if block.text and block.kind not in ("header", "footer")):
+            if block.kind == "list_item":
+                texts.append(self._item(block))
+                continue
+            self._items = []
+            if block.cells:
+                header, rows = self._tables.lines(block)
+                texts.append("\n".join([header, *rows]))
+            elif block.kind == "heading":
+                texts.append(f"{'#' * min(block.level or 1, 6)} {escaped(block.text)}")
+            elif block.kind != "table" or not block.table_number:  # A row's cells are on its first page.
+                texts.append("  \n".join(filter(None, map(escaped, block.text.splitlines()))))
+        return texts
+
+    def _item(self, block: Block) -> str:
+        depth = min((block.level or 1) - 1, len(self._items))
+        label, last = _LABEL.match(block.text), self._items[depth : depth + 1]
+        number = int(label[1]) if label and label[1] else 0
+        # A reader numbers a list's items in turn, so one that is out of turn keeps its number as text.
+        if label and number and (not last or last[0][1] in (0, number - 1)):
+            marker, text = f"{number}{label[2]} ", block.text[label.end() :]
+        else:
+            marker, text, number = "- ", block.text[label.end() if label and not label[1] else 0 :], 0
+        self._items[depth:] = [(marker, number)]
+        return " " * sum(len(outer) for outer, _ in self._items[:depth]) + marker + escaped(text)
