@@ -15,6 +15,7 @@ from benchmarks import (
     scans,
     sensor,
     soak,
+    structure,
     uploads,
 )
 
@@ -23,6 +24,7 @@ BENCHMARKS = {
     "dagster": digital.dagster_share,
     "stock": digital.stock_storage,
     "mentions": digital.search_share,
+    "structure": structure.against_liteparse,
     "split": digital.split_command,
     "memory": long_documents.memory,
     "ocr": scans.against_ocrmypdf,

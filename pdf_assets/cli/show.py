@@ -41,7 +41,7 @@ _DETAILS = {
 def show(doc: str, page: int | None, output_format: str) -> None:
     """Describe one document, given its path, its file name or the start of its hash.
 
-    As json it is one object with all its rows; as csv, a row a page; as markdown, its text with its structure.
+    As json it is one object with all its rows; as csv, a row a page; as markdown, its structured text.
     """
     settings = load_settings()
     [key] = named_hashes(settings, [doc])

@@ -99,7 +99,12 @@ def _load(reference: str) -> list[StageFunction[Any]]:
 
 def _check(function: StageFunction[Any], others: dict[str, StageType]) -> None:
     stage, place = function.stage, f"{function.stage.__module__}.{function.name}"
-    if function.name in (*BUILT_IN, *_RESERVED, *others):
+    if function.name in (
+        *BUILT_IN,
+        *(other.table.name for other in STAGES if other.table),
+        *_RESERVED,
+        *others,
+    ):
         raise UsageError(f"The name of the stage {place} is taken by another stage or a table. Rename it.")
     if "<locals>" in stage.__qualname__ or stage.__module__ == "__main__":
         raise UsageError(f"Workers cannot import the stage {place}. Put it at the top level of a module.")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, ClassVar
+from typing import IO, TYPE_CHECKING, ClassVar
 
 from pdf_assets.core.settings import Settings
 from pdf_assets.engines.pdf.pdfium import PdfPage
@@ -14,6 +14,9 @@ from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.page_files import PageArchive, PageLines, PageSets, rows_file
 from pdf_assets.store.records import Facts, Finding, Results, StageResult, Table, checksum
 from pdf_assets.store.scratch import BUFFER_BYTES
+
+if TYPE_CHECKING:
+    from pdf_assets.engines.text_layer import TextLayerReading
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Job:
     results: Results
     tick: Callable[[], None]
     checksums: dict[str, str] = field(default_factory=dict)  # Of the files written so far.
+    layers: "dict[int, TextLayerReading]" = field(default_factory=dict)  # By page, to spare a later stage.
 
     def __post_init__(self) -> None:
         self.document.report_transfers_to(self.tick)

@@ -105,7 +105,7 @@ class RowStage(DocumentStage):
 
     def run(self) -> StageResult:
         job, output, count = self.job, rows_file(self.name), 0
-        document = Document(job.document, job.results, self.needs, job.tick)
+        document = Document(job.document, job.results, self.needs, job.tick, job.layers)
         with self.writing(output.name) as file:
             try:
                 for row in (rows := _Rows(self.function, document, self._own_settings(job.settings))):

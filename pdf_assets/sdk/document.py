@@ -34,6 +34,7 @@ from pdf_assets.store.records import Results
 
 if TYPE_CHECKING:
     from pdf_assets.engines.layout.model import Geometry
+    from pdf_assets.engines.text_layer import TextLayerReading
 
 Row_co = TypeVar("Row_co", bound=BaseModel, covariant=True)
 
@@ -60,7 +61,9 @@ class Document:
         results: Results,
         needs: Collection[str] | None = None,
         tick: Callable[[], None] = lambda: None,
+        layers: "dict[int, TextLayerReading] | None" = None,
     ) -> None:
+        self._layers = layers or {}
         self._folder, self._results, self._needs, self._tick = folder, results, needs, tick
         self._open_files = ExitStack()
         self.close = weakref.finalize(self, self._open_files.close)
@@ -109,7 +112,7 @@ class Document:
         """Yield for each page its words with their boxes and type, and its lines and pictures."""
         from pdf_assets.sdk.geometries import geometries  # NumPy is slow to load.
 
-        return geometries(self._folder, self._results, (page.text for page in self.pages()))
+        return geometries(self._folder, self._results, (page.text for page in self.pages()), self._layers)
 
     def page(self, number: int) -> "DocumentPage":
         """Give one page, counting from 1. For many, `pages` is faster."""
@@ -129,21 +132,22 @@ class Document:
 
         Raises `DocumentError` if that stage has failed or not run, rather than yield nothing.
         """
-        name = stage if isinstance(stage, str) else stage.name
+        if isinstance(stage, str):
+            return map(json.loads, self._lines(stage))
+        return (stage.row_model.model_validate_json(line, by_name=True) for line in self._lines(stage.name))
+
+    def _lines(self, name: str) -> Iterator[bytes]:
         if not self._may_read(name):
             raise LookupError(f"To read the rows of {name}, add it to this stage's `needs`.")
         if not ((result := self._results.get(name)) and result.has_output):
             raise DocumentError((result and result.error) or f"{name} has not been made for {self.name}.")
         if result.files and rows_file(name).name not in result.files:
             raise LookupError(f"{name} stores files, not rows.")
-        lines = rows_file(name).lines(self._folder, self._results)
-        if isinstance(stage, str):
-            return map(json.loads, lines)
-        return (stage.row_model.model_validate_json(line, by_name=True) for line in lines)
+        return rows_file(name).lines(self._folder, self._results)
 
     def blocks(self) -> Iterator[Block]:
         """Yield the headings, paragraphs, tables and so on, in reading order. It fails as `rows` does."""
-        return map(Block.model_validate, self.rows(LAYOUT))
+        return map(Block.model_validate_json, self._lines(LAYOUT))
 
     def tables(self) -> Iterator[Table]:
         """Yield the tables. One that goes on over several pages is one."""

@@ -12,6 +12,7 @@ from pdf_assets.engines.layout.model import Geometry, Part
 from pdf_assets.engines.ocr.reading import text_of
 from pdf_assets.engines.ocr.recognise import Recognised
 from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
+from pdf_assets.engines.text_layer import TextLayerReading
 from pdf_assets.sdk.best_text import by_page
 from pdf_assets.sdk.outputs import RAW_PDF, READINGS, SOURCE_PARTS, TEXT, page_count
 from pdf_assets.store.document import DocumentFolder
@@ -21,7 +22,9 @@ _PARTS = TypeAdapter(list[Part])
 _PAGES_A_SITTING = 100  # PDFium keeps what it has parsed until the document is closed.
 
 
-def geometries(document: DocumentFolder, results: Results, texts: Iterable[str]) -> Iterator[Geometry]:
+def geometries(
+    document: DocumentFolder, results: Results, texts: Iterable[str], layers: dict[int, TextLayerReading]
+) -> Iterator[Geometry]:
     readings = by_page(document, results, READINGS, Recognised, page_count(results))
     structure = chain(map(_PARTS.validate_json, SOURCE_PARTS.lines(document, results)), repeat([]))
     with ExitStack() as stack:
@@ -39,7 +42,7 @@ def geometries(document: DocumentFolder, results: Results, texts: Iterable[str])
                 Pdf(stack.enter_context(document.open(results[RAW_PDF].files[0])))
             )
             with PdfPage(pdf, number) as page:
-                yield page_geometry(page, text, reading, parts)
+                yield page_geometry(page, text, reading, parts, layers.pop(number, None))
 
 
 def _beside_reading(parts: list[Part], text: str, reading: Recognised) -> list[Part]:

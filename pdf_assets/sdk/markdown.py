@@ -25,6 +25,34 @@ def markdown_pages(blocks: Iterable[Block], page_count: int) -> Iterator[tuple[i
             page, own = next(pages, (0, iter(())))
 
 
+def body_of(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Yield the blocks with text, less running heads. A paragraph that a column's end broke is one again."""
+    last = None
+    for block in (block for block in blocks if block.text and block.kind not in ("header", "footer")):
+        is_open = (
+            last
+            and last.page == block.page
+            and last.kind in ("paragraph", "list_item")
+            and last.text[-1] not in ".:;!?"
+        )
+        if (
+            last
+            and is_open
+            and block.kind == "paragraph"
+            and block.text[0].islower()
+            and _is_beside(last, block)
+        ):
+            last = last.model_copy(update={"text": f"{last.text} {block.text}", "box": block.box})
+            continue
+        yield from filter(None, [last])
+        last = block
+    yield from filter(None, [last])
+
+
+def _is_beside(one: Block, other: Block) -> bool:
+    return bool(one.box and other.box and other.box[1] < one.box[3])
+
+
 def escaped(text: str) -> str:
     """Give the text on one line, such that it renders as it is."""
     line = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
@@ -71,7 +99,7 @@ class _Writer:
     def page(self, blocks: Iterable[Block]) -> list[str]:
         texts: list[str] = []
         self._items = []
-        for block in (block for block in blocks if block.text and block.kind not in ("header", "footer")):
+        for block in body_of(blocks):
             if block.kind == "list_item":
                 texts.append(self._item(block))
                 continue

@@ -12,7 +12,7 @@ from pdf_assets.sdk.blocks import Block
 from pdf_assets.sdk.columns import Int32
 from pdf_assets.sdk.decorator import stage
 from pdf_assets.sdk.document import Document
-from pdf_assets.sdk.markdown import TableLines
+from pdf_assets.sdk.markdown import TableLines, body_of
 from pdf_assets.stages.layout import layout
 
 # Where a long paragraph is cut: after a line or a sentence if possible, and else after a word.
@@ -61,7 +61,7 @@ def chunks(document: Document, settings: ChunkSettings) -> Iterator[Chunk]:
 def _pieces(blocks: Iterable[Block], size: int) -> Iterator[_Piece]:
     tables = TableLines(lambda text: " ".join(text.split()).replace("|", r"\|"))
     path: dict[int, str] = {}
-    for block in (block for block in blocks if block.kind not in ("header", "footer")):
+    for block in body_of(blocks):
         if is_heading := block.kind == "heading":
             level = block.level or 1
             path = {n: text for n, text in path.items() if n < level} | {level: " ".join(block.text.split())}

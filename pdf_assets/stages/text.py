@@ -29,7 +29,7 @@ class LayerStage(PageStage, ABC):
             return Layer(self._source_text(page.number).decode(), is_exact=True)
         from pdf_assets.engines.text_layer import read_text_layer  # NumPy is slow to load.
 
-        reading = read_text_layer(page)
+        reading = self.job.layers[page.number] = read_text_layer(page)
         return Layer(reading.text, unknown_letters=reading.unknown_letters)
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
 from pdf_assets.engines.pdf.places import by_line, rects_of
 from pdf_assets.engines.pdf.render import render_thumbnail
 from pdf_assets.engines.pdf.survey import Rect
-from pdf_assets.engines.text_layer import located_characters
+from pdf_assets.engines.text_layer import read_text_layer
 from pdf_assets.search.marking import Marker
 from pdf_assets.stages.ocr import Ocr
 from pdf_assets.stages.raw_pdf import RawPdf
@@ -45,9 +45,9 @@ def locate(
 
 
 def _in_layer(page: PdfPage, marker: Marker) -> Iterator[Rect]:
-    located = list(located_characters(page))
-    for start, end in marker.spans("".join(character for character, _ in located)):
-        yield from rects_of(page, (index for _, index in located[start:end] if index is not None))
+    origins = (layer := read_text_layer(page)).origins()
+    for start, end in marker.spans(layer.units):
+        yield from rects_of(page, (index for index in origins[start:end].tolist() if index >= 0))
 
 
 def _reading(document: DocumentFolder, results: Results, number: int) -> Recognised | None:

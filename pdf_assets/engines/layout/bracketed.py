@@ -22,8 +22,11 @@ def bracketed_tables(phrases: Sequence[Phrase], rules: Rules) -> Iterator[Grid]:
     for alike in _by_length(rules.levels)[:_MOST_LENGTHS]:
         for box in _regions(alike, phrases):
             inside = [p for p in phrases if box.holds(p) and not (is_leader(p.text) and len(p.text) > 3)]
-            grid = build_grid(inside, rules.within(box), box, is_boxed=False)
-            if is_table(grid, is_bracketed=True) and not has_rows_under(box, phrases):
+            if sum(map(is_parted, to_rows(inside))) < 2 or has_rows_under(box, phrases):
+                continue
+            if is_table(
+                grid := build_grid(inside, rules.within(box), box, is_boxed=False), is_bracketed=True
+            ):
                 yield grid
                 phrases = [phrase for phrase in phrases if not box.holds(phrase)]
 

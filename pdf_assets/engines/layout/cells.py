@@ -7,7 +7,7 @@ from pdf_assets.engines.layout.grid import Grid, Span
 from pdf_assets.engines.layout.model import Cell, Geometry, Word
 from pdf_assets.engines.layout.phrases import is_number
 
-_LEADER = re.compile(r"(?:\s*[.·…]){4,}\s*$")
+_LEADER = re.compile(r"(?:(?:\s*[.·…]){4,}|\s\.{2,})\s*$")
 _PERIOD = re.compile(r"(?:1[89]|20)\d\d(?:[-–/]\d{2,4})?")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 _MOST_HEADER_ROWS = 5

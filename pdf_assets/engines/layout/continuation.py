@@ -18,6 +18,9 @@ class TableNumbering:
         self._header: list[str] = []
 
     def number(self, blocks: Sequence[Block]) -> None:
+        if not any(block.kind == "table" for block in blocks):
+            self._open = None
+            return
         body = [block for block in blocks if not _is_beside_tables(block)]
         for block in body:
             if block.kind == "table" and block.goes_on is not None:

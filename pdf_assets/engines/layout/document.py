@@ -3,7 +3,7 @@
 import pickle
 import tempfile
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, repeat
 
 from pdf_assets.engines.layout.continuation import TableNumbering
@@ -13,29 +13,39 @@ from pdf_assets.engines.layout.model import Block, Box, Geometry
 from pdf_assets.engines.layout.page import Draft, draft_page
 
 _NEIGHBOURS = 3  # On each side, among which a running head repeats.
-_IN_MEMORY_BYTES = 1 << 22
+_PAGES_IN_MEMORY = 64
 _PLACES = {"header": -1, "footnote": 1, "footer": 2}
 
 
 def lay_out(pages: Iterable[Geometry]) -> Iterator[list[Block]]:
     """Yield each page's blocks in reading order, with boxes in fractions of the page."""
-    typography, tables, count = Typography(), TableNumbering(), 0
-    with tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
-        for geometry in pages:
-            typography.add(draft := draft_page(geometry))
-            pickle.dump(draft, file)
-            count += 1
+    typography, tables = Typography(), TableNumbering()
+    for page, neighbours in _with_neighbours(_held_back(map(draft_page, pages), typography.add)):
+        body = typography.body(page)
+        mark_running_heads(page, neighbours, body.size)
+        mark_footnotes(page, body.size)
+        label_paragraphs(page, typography, body)
+        tables.number(blocks := sorted(page.blocks, key=lambda block: _PLACES.get(block.kind, 0)))
+        shown = page.frame.turned(-page.turn)
+        for block in blocks:
+            block.box = block.box and _in_fractions(block.box, shown)
+        yield blocks
+
+
+def _held_back(pages: Iterable[Draft], see: Callable[[Draft], None]) -> Iterator[Draft]:
+    """Yield the pages once all have been seen."""
+    batch, spilt = list[Draft](), 0
+    with tempfile.SpooledTemporaryFile(1) as file:
+        for page in pages:
+            see(page)
+            if len(batch) == _PAGES_IN_MEMORY:
+                pickle.dump(batch, file)
+                batch, spilt = [], spilt + 1
+            batch.append(page)
         file.seek(0)
-        for page, neighbours in _with_neighbours(pickle.load(file) for _ in range(count)):
-            body = typography.body(page)
-            mark_running_heads(page, neighbours, body.size)
-            mark_footnotes(page, body.size)
-            label_paragraphs(page, typography, body)
-            tables.number(blocks := sorted(page.blocks, key=lambda block: _PLACES.get(block.kind, 0)))
-            shown = page.frame.turned(-page.turn)
-            for block in blocks:
-                block.box = block.box and _in_fractions(block.box, shown)
-            yield blocks
+        for _ in range(spilt):
+            yield from pickle.load(file)
+    yield from batch
 
 
 def _with_neighbours(pages: Iterator[Draft]) -> Iterator[tuple[Draft, list[Draft]]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pdf_assets.engines.layout.model import Box, hull, overlap_across, overlap_down
+from pdf_assets.engines.layout.model import Box, hull
 from pdf_assets.engines.layout.phrases import Phrase
 from pdf_assets.engines.layout.rules import Rules, lattices
 
@@ -26,9 +26,8 @@ def find_figures(
     for box, weight in weighed:
         if box.width * box.height > _MOST_OF_PAGE * page_area:
             continue
-        near = [
-            c for c in clusters if overlap_across(c[0], box) > -_NEAR and overlap_down(c[0], box) > -_NEAR
-        ]
+        left, top, right, bottom = box[0] - _NEAR, box[1] - _NEAR, box[2] + _NEAR, box[3] + _NEAR
+        near = [(c, n) for c, n in clusters if c[0] < right and c[2] > left and c[1] < bottom and c[3] > top]
         clusters = [cluster for cluster in clusters if cluster not in near][-200:]
         clusters.append((hull([box, *(other for other, _ in near)]), weight + sum(n for _, n in near)))
     return [

@@ -12,13 +12,24 @@ from pdf_assets.engines.layout.tags import read_tags
 from pdf_assets.engines.ocr.recognise import Recognised
 from pdf_assets.engines.pdf.pdfium import PdfPage
 from pdf_assets.engines.pdf.survey import Survey
+from pdf_assets.engines.text_layer import TextLayerReading, read_text_layer
 
 
-def page_geometry(page: PdfPage, text: str, reading: Recognised | None, parts: Sequence[Part]) -> Geometry:
+def page_geometry(
+    page: PdfPage,
+    text: str,
+    reading: Recognised | None,
+    parts: Sequence[Part],
+    layer: TextLayerReading | None = None,
+) -> Geometry:
     """`text` is the page's best. The result can draw the page as long as that stays open."""
     lines, survey = reading.lines if reading else [], Survey(page)
     recognised = recognised_words(lines)
-    own = layer_words(page) if not lines or (reading and reading.has_layer_text) else []
+    own = (
+        layer_words(page, layer or read_text_layer(page))
+        if not lines or (reading and reading.has_layer_text)
+        else []
+    )
     is_ocr_first = bool(recognised) and text.startswith(recognised[0].text)
     words = place(text, recognised + own if is_ocr_first else own + recognised)
     geometry = Geometry(text, *page.size, words, parts=parts)

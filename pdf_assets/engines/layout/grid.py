@@ -69,9 +69,11 @@ def build_grid(phrases: Sequence[Phrase], rules: Rules, box: Box, *, is_boxed: b
     above: dict[tuple[int, int], Span] = {}
     for number, own in enumerate(by_row):
         current = {}
-        for span in _row_spans(number, own, columns, is_ruled, ys[number], ys[number + 1]):
+        is_header = max((p.middle for p in own), default=ys[number]) < header_end
+        # In a header, a lone label stands over all the columns between two rules.
+        may_span = [True] * len(columns) if is_header and is_boxed else is_ruled
+        for span in _row_spans(number, own, columns, may_span, ys[number], ys[number + 1]):
             upper = above.get(key := (span.column, span.end_column))
-            is_header = max((p.middle for p in own), default=ys[number]) < header_end
             if upper and _is_one_cell(upper, span, rows[number - 1], xs[key[0]], xs[key[1]], is_header):
                 upper.end_row, upper.phrases = span.end_row, upper.phrases + span.phrases
                 current[key] = upper
@@ -82,7 +84,7 @@ def build_grid(phrases: Sequence[Phrase], rules: Rules, box: Box, *, is_boxed: b
 
 
 def _row_spans(
-    row: int, phrases: list[Phrase], columns: list[Edge], is_ruled: list[bool], top: float, bottom: float
+    row: int, phrases: list[Phrase], columns: list[Edge], may_span: list[bool], top: float, bottom: float
 ) -> list[Span]:
     places = [edge.place for edge in columns]
     cells = [Span(row, number, row + 1, number + 1) for number in range(len(columns) + 1)]
@@ -97,7 +99,7 @@ def _row_spans(
         if number in crossed:
             is_joined = not (is_shared and (is_value(last.text) or is_value(cell.text)))
         else:
-            is_joined = is_ruled[number] and not is_shared
+            is_joined = may_span[number] and not is_shared
         if is_joined and not edge.is_drawn_at(top, bottom):
             last.end_column, last.phrases = cell.end_column, last.phrases + cell.phrases
         else:

@@ -3,17 +3,20 @@
 import ctypes
 import math
 import re
+import struct
 from itertools import repeat
 
 import numpy as np
 import pypdfium2_raw as raw
 
-from pdf_assets.engines.layout.model import Box, Style, Word
+from pdf_assets.engines.layout.model import Box, Style, Word, new_box, new_word
 from pdf_assets.engines.pdf.pdfium import PdfPage
 from pdf_assets.engines.pdf.survey import Matrix, to_shown
-from pdf_assets.engines.text_layer import located_text
+from pdf_assets.engines.text_layer import TextLayerReading
 
-_TOKEN = re.compile("[^\\s\ufffe\x00-\x1f\xad]+")
+_CODES_BETWEEN = [*range(33), 0xAD, 0xFFFE, *(code for code in range(33, 0x3001) if chr(code).isspace())]
+_TOKEN = re.compile(f"[^{''.join(map(chr, _CODES_BETWEEN))}]+")
+_IS_INSIDE = ~np.isin(np.arange(0x10000), _CODES_BETWEEN)
 _BOLD = re.compile(
     r"(?i)bold|black|heavy|demi|[-,+](?:bd|sb)|(?:cm|sf)bx|cmb\d|-medi(?!um)|\.b$|(?-i:[a-z]T?B$)"
 )
@@ -24,6 +27,10 @@ _ADDRESS = ctypes.c_void_p
 _OBJECT_OF_CHARACTER = ctypes.cast(
     raw.FPDFText_GetTextObject, ctypes.PYFUNCTYPE(_ADDRESS, _ADDRESS, ctypes.c_int)
 )
+_GET_MATRIX = ctypes.cast(
+    raw.FPDFText_GetMatrix, ctypes.PYFUNCTYPE(ctypes.c_int, _ADDRESS, ctypes.c_int, _ADDRESS)
+)
+_FONT_SIZE = ctypes.cast(raw.FPDFText_GetFontSize, ctypes.PYFUNCTYPE(ctypes.c_double, _ADDRESS, ctypes.c_int))
 _FONT_OF_OBJECT = ctypes.cast(raw.FPDFTextObj_GetFont, ctypes.PYFUNCTYPE(_ADDRESS, _ADDRESS))
 _CONTENT_ID, _RENDER_MODE = (
     ctypes.cast(function, ctypes.PYFUNCTYPE(ctypes.c_int, _ADDRESS))
@@ -31,29 +38,32 @@ _CONTENT_ID, _RENDER_MODE = (
 )
 
 
-def layer_words(page: PdfPage) -> list[Word]:
+def layer_words(page: PdfPage, layer: TextLayerReading) -> list[Word]:
     """List the words in the order of the page's text."""
-    text, origins, glyph_boxes = located_text(page)
-    if not (tokens := list(_TOKEN.finditer(text))):
+    text, origins, glyph_boxes = layer.units, layer.origins(), layer.boxes
+    if not (tokens := _TOKEN.findall(text)):
         return []
-    spans = np.array([token.span() for token in tokens])
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    is_inside = _IS_INSIDE.take(codes, mode="clip")
+    spans = np.flatnonzero(np.diff(is_inside, prepend=False, append=False))
     a, b, c, d, e, f = matrix = to_shown(page)
-    x, y = np.moveaxis(glyph_boxes[np.append(origins, 0)].reshape(-1, 2, 2), 2, 0)
-    xs, ys = a * x + c * y + e, b * x + d * y + f
-    lows, highs = (
-        [pick.reduceat(pick(*axis.T), spans.ravel())[::2].tolist() for axis in (xs, ys)]
-        for pick in (np.minimum, np.maximum)
+    corners = glyph_boxes.take(np.append(origins, 0), axis=0)
+    x = np.stack([pick.reduceat(corners[:, n], spans)[::2] for pick, n in ((np.minimum, 0), (np.maximum, 2))])
+    y = np.stack([pick.reduceat(corners[:, n], spans)[::2] for pick, n in ((np.minimum, 3), (np.maximum, 1))])
+    (left, right), (top, bottom) = (
+        np.sort(v, axis=0).tolist() for v in (a * x + c * y + e, b * x + d * y + f)
     )
     # The middle of a word, since its end may be a footnote's mark.
-    indexes = origins[(spans.sum(axis=1) - 1) // 2].tolist()
+    indexes = origins[(spans[::2] + spans[1::2] - 1) // 2].tolist()
     objects = map(_OBJECT_OF_CHARACTER, repeat(ctypes.addressof(page.text_handle.contents)), indexes)
+    boxes = map(new_box, zip(left, top, right, bottom, strict=True))
     styles, words = _Styles(page, matrix), []
-    for token, box, index, item in zip(tokens, map(Box, *lows, *highs), indexes, objects, strict=True):
+    for token, box, index, item in zip(tokens, boxes, indexes, objects, strict=True):
         style, content_id = styles.known.get(item) or styles.read(item, index)
-        height = box[2] - box[0] if style.turn % 2 else box[3] - box[1]
-        if not 0.6 * style.size < height < 1.7 * style.size:
-            box, style = styles.mend(token[0], box, style, index)
-        words.append(Word(token[0], box, style, content_id))
+        size, _, _, turn = style
+        if not 0.6 * size < (box[2] - box[0] if turn % 2 else box[3] - box[1]) < 1.7 * size:
+            box, style = styles.mend(token, box, style, index)
+        words.append(new_word((token, box, style, content_id, 0)))
     return words
 
 
@@ -62,24 +72,34 @@ class _Styles:
 
     def __init__(self, page: PdfPage, to_shown: Matrix) -> None:
         self._handle, self._to_shown = page.text_handle, to_shown
-        self._matrix = raw.FS_MATRIX()
+        self._address = ctypes.addressof(self._handle.contents)
+        self._matrix = ctypes.create_string_buffer(ctypes.sizeof(raw.FS_MATRIX))
+        self._styles: dict[tuple[int, float, int, bytes], Style] = {}
         self._faces: dict[int, tuple[bool, bool]] = {}
         self.known: dict[int | None, tuple[Style, int]] = {None: (Style(0), -1)}
 
     def read(self, item: int, index: int) -> tuple[Style, int]:
-        m, (a, b, c, d, _, _) = self._matrix, self._to_shown
-        raw.FPDFText_GetMatrix(self._handle, index, m)
-        along, size = math.hypot(m.a, m.b) or 1, raw.FPDFText_GetFontSize(self._handle, index)
-        angle = math.atan2(b * m.a + d * m.b, a * m.a + c * m.b) + math.pi * (size < 0)
-        size = abs(size * (m.a * m.d - m.b * m.c)) / along
-        is_bold, is_italic = self._faces.get(font := _FONT_OF_OBJECT(item)) or self._face(font, index)
-        is_bold = is_bold or _RENDER_MODE(item) == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
-        is_sound = math.isfinite(size + angle)
-        style = (
-            Style(round(size, 1), is_bold, is_italic, round(2 * angle / math.pi) % 4) if is_sound else None
+        _GET_MATRIX(self._address, index, self._matrix)
+        key = (
+            _FONT_OF_OBJECT(item),
+            _FONT_SIZE(self._address, index),
+            _RENDER_MODE(item),
+            self._matrix.raw[:16],
         )
-        self.known[item] = style or Style(0), _CONTENT_ID(item)
-        return self.known[item]
+        if not (style := self._styles.get(key)):
+            style = self._styles[key] = self._style(index, *key)
+        found = self.known[item] = style, _CONTENT_ID(item)
+        return found
+
+    def _style(self, index: int, font: int, size: float, mode: int, matrix: bytes) -> Style:
+        (across, up, slant, height), (a, b, c, d, _, _) = struct.unpack("4f", matrix), self._to_shown
+        angle = math.atan2(b * across + d * up, a * across + c * up) + math.pi * (size < 0)
+        size = abs(size * (across * height - up * slant)) / (math.hypot(across, up) or 1)
+        if not math.isfinite(size + angle):
+            return Style(0)
+        is_bold, is_italic = self._faces.get(font) or self._face(font, index)
+        is_bold = is_bold or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
+        return Style(round(size, 1), is_bold, is_italic, round(2 * angle / math.pi) % 4)
 
     def mend(self, text: str, box: Box, style: Style, index: int) -> tuple[Box, Style]:
         """Settle between a box and a size that disagree."""

@@ -10,6 +10,7 @@ from pdf_assets.engines.layout.grid import Grid
 from pdf_assets.engines.layout.model import Block, Box, Geometry, Word, hull
 from pdf_assets.engines.layout.paragraphs import to_lines, to_paragraphs
 from pdf_assets.engines.layout.phrases import Phrase, to_phrases, to_rows
+from pdf_assets.engines.layout.prose import column_by_column
 from pdf_assets.engines.layout.ruled import ruled_tables
 from pdf_assets.engines.layout.rules import Rules, join_rules
 from pdf_assets.engines.layout.unruled import shows_columns, unruled_tables
@@ -18,7 +19,7 @@ from pdf_assets.engines.layout.wording import CAPTION
 
 def turns_of(words: Sequence[Word]) -> list[int]:
     """List the directions in which the words run, the commonest first."""
-    return [turn for turn, _ in Counter([word.style.turn for word in words if word.box]).most_common()] or [0]
+    return [turn for turn, _ in Counter([word[2][3] for word in words if word[1]]).most_common()] or [0]
 
 
 def blocks_by_looks(geometry: Geometry, words: Sequence[Word]) -> list[Block]:
@@ -26,9 +27,21 @@ def blocks_by_looks(geometry: Geometry, words: Sequence[Word]) -> list[Block]:
     blocks: list[Block] = []
     for turn in (turns := turns_of(words)):
         view = _View(geometry, words, turn, is_main=turn == turns[0])
-        blocks += view.blocks
+        blocks += _interleaved(view.blocks, len(geometry.text))
         words = view.other_words
     return blocks
+
+
+def _interleaved(blocks: list[Block], end: int) -> list[Block]:
+    """Put each table and figure among the paragraphs, by where it comes in the text."""
+    ordered = [block for block in blocks if block.kind == "paragraph"]
+    for block in (block for block in blocks if block.kind != "paragraph"):
+        start = block.words[0].start if block.words else end
+        earlier = [
+            (b.words[0].start, n + 1) for n, b in enumerate(ordered) if b.words and b.words[0].start < start
+        ]
+        ordered.insert(max(earlier)[1] if earlier else 0, block)
+    return ordered
 
 
 class _View:
@@ -51,7 +64,7 @@ class _View:
         for find in (bracketed_tables, unruled_tables):
             for grid in list(find(self._phrases, self._rules)):
                 self._take_table(grid)
-        for lines in to_paragraphs(to_lines(self._phrases), is_scan=geometry.is_scan):
+        for lines in to_paragraphs(to_lines(column_by_column(self._phrases)), is_scan=geometry.is_scan):
             count = len(to_rows(lines)) if 1 < len(lines) < 9 else len(lines)
             self.blocks.append(
                 Block("paragraph", [word for line in lines for word in line.words], lines=count)

@@ -85,20 +85,14 @@ def _is_running(
         return page.is_scan or size < 1.3 * body_size or repeats > 3
     is_small = size < 0.97 * body_size and not page.is_scan and not _NOTE_MARK.match(block.text)
     has_number = block.text.rpartition(" ")[2].isdecimal()
-    is_apart = not any(
-        other is not block
-        and other.frame
-        and overlap_across(other.frame, box) > 0
-        and overlap_down(other.frame, box) > -size / 2
-        for other in page.blocks
-        if other.kind == "paragraph" and other.frame and _depth(other.frame, page.frame) > depth
+    if not is_small or block.is_stated or depth > _OUTER_ZONE + 0.012 * block.lines + 0.02 * has_number:
+        return False
+    inner = (
+        b.frame
+        for b in page.blocks
+        if b.kind == "paragraph" and b.frame and _depth(b.frame, page.frame) > depth
     )
-    return (
-        is_small
-        and is_apart
-        and not block.is_stated
-        and depth < _OUTER_ZONE + 0.012 * block.lines + 0.02 * has_number
-    )
+    return not any(overlap_across(other, box) > 0 and overlap_down(other, box) > -size / 2 for other in inner)
 
 
 def mark_footnotes(page: Draft, body_size: float) -> None:

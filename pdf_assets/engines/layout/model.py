@@ -3,7 +3,11 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from operator import attrgetter
 from typing import Literal, NamedTuple, Protocol
+
+_SIDES = attrgetter("left", "top", "right", "bottom")
 
 Kind = Literal[
     "heading", "paragraph", "list_item", "caption", "table", "figure", "footnote", "header", "footer"
@@ -57,12 +61,8 @@ class Box(NamedTuple):
 
 
 def hull(boxes: Sequence[HasSides]) -> Box:
-    return Box(
-        min([box.left for box in boxes]),
-        min([box.top for box in boxes]),
-        max([box.right for box in boxes]),
-        max([box.bottom for box in boxes]),
-    )
+    lefts, tops, rights, bottoms = zip(*map(_SIDES, boxes), strict=True)
+    return new_box((min(lefts), min(tops), max(rights), max(bottoms)))
 
 
 def overlap_across(one: HasSides, other: HasSides) -> float:
@@ -92,6 +92,11 @@ class Word(NamedTuple):
     @property
     def end(self) -> int:
         return self.start + len(self.text)
+
+
+# Twice as fast as the constructors, which counts with a call for every word.
+new_box: Callable[[Iterable[float]], Box] = partial(tuple.__new__, Box)
+new_word: Callable[[Iterable[object]], Word] = partial(tuple.__new__, Word)
 
 
 class Cell(NamedTuple):
@@ -149,12 +154,12 @@ class Geometry:
 
     def spell(self, words: Iterable[Word], *, keeps_lines: bool = False) -> str:
         """Join words with spaces, except where the text has none between them."""
-        pieces, end = [], -1
-        for word in words:
-            if word.start != end:
-                pieces.append("\n" if keeps_lines and self.text[word.start - 1] == "\n" else " ")
-            pieces.append(word.text)
-            end = word.start + len(word.text)
+        pieces, end, whole = [], -1, self.text
+        for text, _, _, _, start in words:
+            if start != end:
+                pieces.append("\n" if keeps_lines and whole[start - 1] == "\n" else " ")
+            pieces.append(text)
+            end = start + len(text)
         return "".join(pieces[1:])
 
 

@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from pdf_assets.engines.layout.looks import blocks_by_looks, turns_of
-from pdf_assets.engines.layout.model import Block, Box, Geometry, Word
+from pdf_assets.engines.layout.model import Block, Box, Geometry, Word, hull
 from pdf_assets.engines.layout.order import in_reading_order
 from pdf_assets.engines.layout.paragraphs import usual_style
 from pdf_assets.engines.layout.stated import blocks_by_parts, with_tags
@@ -29,8 +29,6 @@ def draft_page(geometry: Geometry) -> Draft:
     free = [word for word in geometry.words if word.start not in taken] if taken else geometry.words
     blocks = blocks_by_looks(geometry, [word for word in free if word.box])
     tagged = with_tags(geometry, blocks) if geometry.tags and not stated else None
-    if tagged is None:
-        blocks.sort(key=lambda block: block.words[0].start if block.words else len(geometry.text))
     blocks = _with_whole_words(geometry.text, tagged or blocks, free)
     for block in (*stated, *blocks):
         _finish(block, geometry, turn)
@@ -61,11 +59,10 @@ def _with_whole_words(text: str, blocks: list[Block], words: Sequence[Word]) -> 
 def _finish(block: Block, geometry: Geometry, turn: int) -> None:
     words = block.words
     if boxes := [*filter(None, map(attrgetter("box"), words)), *filter(None, [block.box])]:
-        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-        block.box = Box(min(lefts), min(tops), max(rights), max(bottoms))
+        block.box = hull(boxes)
         block.frame = block.box.turned(turn)
     if words:
-        block.text = block.text or geometry.spell(words, keeps_lines=block.kind in ("table", "figure"))
+        block.text = block.text or geometry.spell(words, keeps_lines=block.kind == "table")
         block.style = usual_style(words)
     if block.is_stated and block.frame and block.style.size:
         block.lines = max(1, round(block.frame.height / block.style.size / 1.25))

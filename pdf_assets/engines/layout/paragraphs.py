@@ -1,9 +1,9 @@
 """Group a page's phrases, in their order, into lines and paragraphs."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 
 from pdf_assets.engines.layout.model import Style, Word, overlap_across, overlap_down
 from pdf_assets.engines.layout.phrases import Phrase
@@ -16,17 +16,21 @@ _FAR_SIZES = 6
 
 def usual_style(words: Sequence[Word]) -> Style:
     """Give the size of most letters. It is bold or italic only if nearly all are."""
-    styles = Counter[Style]()
-    for word in words:
-        styles[word.style] += len(word.text)
-    usual = max(styles, key=styles.__getitem__)
-    if len(styles) == 1:
-        return usual
-    worded = [word for word in words if any(map(str.isalpha, word.text))] or words
-    least = 0.9 * sum(len(word.text) for word in worded)
-    return usual._replace(
-        is_bold=sum(len(word.text) for word in worded if word.style.is_bold) >= least,
-        is_italic=sum(len(word.text) for word in worded if word.style.is_italic) >= least,
+    first = words[0].style
+    if list(map(itemgetter(2), words)).count(first) == len(words):
+        return first
+    letters: dict[Style, int] = {}
+    worded: dict[Style, int] = {}
+    for style, run in groupby(words, itemgetter(2)):
+        text = "".join([word[0] for word in run])
+        letters[style] = letters.get(style, 0) + len(text)
+        worded[style] = worded.get(style, 0) + len(text) * any(map(str.isalpha, text))
+    counts = worded if any(worded.values()) else letters
+    least = 0.9 * sum(counts.values())
+    size, _, _, turn = max(letters, key=letters.__getitem__)
+    is_bold = sum(count for style, count in counts.items() if style.is_bold) >= least
+    return Style(
+        size, is_bold, sum(count for style, count in counts.items() if style.is_italic) >= least, turn
     )
 
 
@@ -38,7 +42,7 @@ def to_lines(phrases: Sequence[Phrase]) -> list[Phrase]:
             main = max(last, phrase, key=lambda part: len(part.text))
             left, right = min(last.left, phrase.left), max(last.right, phrase.right)
             words, text = last.words + phrase.words, f"{last.text} {phrase.text}"
-            lines[-1] = Phrase(words, left, main.top, right, main.bottom, main.size, text)
+            lines[-1] = Phrase(words, left, main.top, right, main.bottom, main.size, text, main.middle)
         else:
             lines.append(phrase)
     return lines
@@ -88,7 +92,8 @@ def _is_apart(before: Phrase, line: Phrase, pitch: float) -> bool:
 
 
 def _changes_type(one: Style, other: Style, before: Phrase, line: Phrase, is_scan: bool) -> bool:
-    if max(one.size, other.size) > (1.5 if is_scan else 1.08) * min(one.size, other.size):
+    runs_on = before.words[-1].style == line.words[0].style
+    if max(one.size, other.size) > (1.5 if is_scan else 1.08) * min(one.size, other.size) and not runs_on:
         return True
     if line.text[0].islower() or before.words[-1].style[1:3] == line.words[0].style[1:3] == (False, False):
         return False

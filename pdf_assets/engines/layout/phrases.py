@@ -4,8 +4,10 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from operator import attrgetter
 
-from pdf_assets.engines.layout.model import Box, Word
+from pdf_assets.engines.layout.model import Box, Word, overlap_down
 from pdf_assets.engines.layout.rules import Rule
 from pdf_assets.engines.layout.wording import BULLETS, CAPTION
 
@@ -26,10 +28,7 @@ class Phrase:
     bottom: float
     size: float
     text: str = ""  # Without a leader of dots.
-
-    @property
-    def middle(self) -> float:
-        return (self.top + self.bottom) / 2
+    middle: float = 0
 
     @property
     def width(self) -> float:
@@ -44,6 +43,7 @@ def is_number(text: str) -> bool:
     return _NUMBER.fullmatch(text) is not None
 
 
+@lru_cache(4096)
 def is_value(text: str) -> bool:
     """Say whether it is a number, or what a table has in place of one."""
     return bool(_NUMBER.fullmatch(text) or _NO_VALUE.fullmatch(text))
@@ -57,31 +57,54 @@ def to_phrases(words: Iterable[Word], turn: int, skew: float, uprights: Sequence
     """Group words, which all have boxes, in their order. `uprights` are sorted, and part what they cross."""
     phrases: list[Phrase] = []
     places = [rule.place for rule in uprights]
-    last, phrase = Box(0, 0, 0, 0), None
+    last, phrase, style = Box(0, 0, 0, 0), None, None
     for word in words:
-        assert word.box
-        left, top, right, bottom = box = word.box.turned(turn, skew) if turn or skew else word.box
-        size = word.style.size
-        if phrase and word.text[0] in ".·…_" and is_leader(word.text) and top < phrase.middle < bottom:
-            phrase.words.append(word)
-            continue
+        text, box, own, _, _ = word
+        assert box
+        left, top, right, bottom = box = box.turned(turn, skew) if turn or skew else box
+        size = own[0]
         if (
             phrase
-            and word.style.turn == phrase.words[0].style.turn
-            and min(bottom, last[3]) - max(top, last[1]) > 0.3 * min(size, phrase.size)
-            and _is_close(phrase, word, max(left - last[2], last[0] - right))
+            and text[0] in ".·…_"
+            and is_leader(text)
+            and top < (phrase.top + phrase.bottom) / 2 < bottom
+        ):
+            phrase.words.append(word)
+            continue
+        is_plainly_next = (  # This settles most words, and is quick.
+            own is style
+            and top == last[1]
+            and 0 < left - last[2] < (_WIDE_GAP if len(text) > 4 else _GAP_OF_NUMBERS) * size
+            and (text[0].isalpha() or (left - last[2] < _GAP_OF_NUMBERS * size and not text[-1].isdigit()))
+        )
+        if (
+            phrase
+            and (is_plainly_next or _is_next(phrase, word, last, box))
             and not (places and _is_parted(uprights, places, last, box))
         ):
             phrase.words.append(word)
-            phrase.left, phrase.right = min(phrase.left, left), max(phrase.right, right)
-            if size > phrase.size and len(phrase.words) == 2:  # It began with a mark or a bullet.
+            if right > phrase.right:
+                phrase.right = right
+            elif left < phrase.left:
+                phrase.left = left
+            if len(phrase.words) == 2 and (
+                size > phrase.size or len(phrase.words[0].text) == 1
+            ):  # After a mark.
                 phrase.top, phrase.bottom, phrase.size = top, bottom, size
         else:
             phrases.append(phrase := Phrase([word], left, top, right, bottom, size))
-        last = box
+        last, style = box, own
     for phrase in phrases:
         _finish(phrase)
     return phrases
+
+
+def _is_next(phrase: Phrase, word: Word, last: Box, box: Box) -> bool:
+    return (
+        word.style.turn == phrase.turn
+        and overlap_down(last, box) > 0.3 * min(word.style.size, phrase.size)
+        and _is_close(phrase, word, max(box.left - last.right, last.left - box.right))
+    )
 
 
 def _is_close(phrase: Phrase, word: Word, gap: float) -> bool:
@@ -98,16 +121,16 @@ def _is_close(phrase: Phrase, word: Word, gap: float) -> bool:
 
 
 def _is_parted(uprights: Sequence[Rule], places: Sequence[float], one: Box, other: Box) -> bool:
-    left, right = (one, other) if one.left < other.left else (other, one)
-    between = uprights[bisect_left(places, left.right - 2) : bisect_left(places, right.left + 2)]
-    return any(rule.start < (one.top + one.bottom) / 2 < rule.end for rule in between)
+    left, right = (one[2], other[0]) if one[0] < other[0] else (other[2], one[0])
+    between = uprights[bisect_left(places, left - 2) : bisect_left(places, right + 2)]
+    return bool(between) and any(rule.start < (one.top + one.bottom) / 2 < rule.end for rule in between)
 
 
 def _finish(phrase: Phrase) -> None:
-    texts = [word.text for word in phrase.words]
-    while len(texts) > 1 and is_leader(texts[-1]):
+    texts = [word[0] for word in phrase.words]
+    while len(texts) > 1 and texts[-1][-1] in ".·…_-=" and is_leader(texts[-1]):
         texts.pop()
-    phrase.text = " ".join(texts)
+    phrase.text, phrase.middle = " ".join(texts), (phrase.top + phrase.bottom) / 2
     if phrase.text.endswith("....") and (bare := phrase.text.rstrip(".")):
         # A dot is about half as wide as a letter.
         phrase.right = phrase.left + phrase.width * 2 * len(bare) / (len(bare) + len(phrase.text))
@@ -117,9 +140,11 @@ def _finish(phrase: Phrase) -> None:
 def to_rows(phrases: Iterable[Phrase]) -> list[list[Phrase]]:
     """Group the phrases that are level, from the top and from the left."""
     rows: list[list[Phrase]] = []
-    for phrase in sorted(phrases, key=lambda phrase: phrase.top + phrase.bottom):
-        if rows and phrase.middle - rows[-1][0].middle < 0.42 * max(phrase.size, rows[-1][0].size):
+    middle = size = 0.0
+    for phrase in sorted(phrases, key=attrgetter("middle")):
+        if rows and ((drop := phrase.middle - middle) < 0.42 * size or drop < 0.42 * phrase.size):
             rows[-1].append(phrase)
         else:
             rows.append([phrase])
-    return [sorted(row, key=lambda phrase: phrase.left) for row in rows]
+            middle, size = phrase.middle, phrase.size
+    return [sorted(row, key=attrgetter("left")) for row in rows]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
-from pdf_assets.engines.layout.model import Style, Word
+from pdf_assets.engines.layout.model import Style, Word, new_word
 
 _TOKEN = re.compile(r"\S+")
 # What one round leaves over, because it stands elsewhere in the text, the next may match.
@@ -43,11 +43,11 @@ def _in_step(text: str, seen: Sequence[Word]) -> list[Word] | None:
     words, end = [], 0
     for spelling, box, style, content_id, _ in seen:
         start = text.find(spelling, end)
-        if start < 0 or (start > end and not text[end:start].isspace()):
+        if start < 0:
             return None
-        words.append(Word(spelling, box, style, content_id, start))
+        words.append(new_word((spelling, box, style, content_id, start)))
         end = start + len(spelling)
-    return None if text[end:].strip() else words
+    return words if sum(map(len, text.split())) == sum([len(word[0]) for word in seen]) else None
 
 
 def _owners(letters: str, seen: Sequence[Word]) -> NDArray[np.intp]:

@@ -7,6 +7,7 @@ from pdf_assets.engines.layout.grid import Grid, Span
 from pdf_assets.engines.layout.phrases import is_number, is_value
 from pdf_assets.engines.layout.wording import LABEL
 
+_LINE_NUMBER = re.compile(r"\d{1,3}:(?!\d)")  # Of a program's listing.
 _MATHEMATICS = re.compile("[=∑∏∫∂∈∀∃∪∩⊆⊂→←⇒√∞≈≡∇⊗∧∨{}|α-ω]")
 
 
@@ -21,13 +22,18 @@ def is_table(grid: Grid, is_bracketed: bool) -> bool:
         return False
     if 2 * sum(bool(LABEL.fullmatch(row[0].text)) for row in rows) > len(rows) and columns == 2:
         return False
+    if 2 * sum(bool(_LINE_NUMBER.match(row[0].text)) for row in rows) > len(rows):
+        return False
     later = [span.text for row in rows for span in row if span.column]
     has_words = any(any(map(str.isalpha, text)) for text in texts)
     if sum(map(is_value, later)) >= 0.3 * len(later) and any(map(is_number, later)):
         return has_words and (columns > 2 or is_bracketed or len(rows) > 3)
     lengths = sorted(len(text) for text in texts)
-    is_terse = lengths[len(lengths) // 2] < 25 and len(texts) > 0.8 * len(rows) * columns
-    return (is_bracketed and lengths[len(lengths) // 4] < 40) or (is_terse and columns > 2 and len(rows) > 3)
+    if len(texts) < 0.75 * len(rows) * columns or len(rows) < 3:
+        return False
+    if is_bracketed:
+        return lengths[len(lengths) // 4] < 40 and 3 * len(rows) >= 2 * grid.row_count
+    return lengths[len(lengths) // 2] < 25 and columns > 2 and len(rows) > 3
 
 
 def _is_contents(grid: Grid) -> bool:

@@ -43,7 +43,7 @@ def row_edges(
     for band in bands:
         head = [line for line in band if line.middle < header_end]
         body = band[len(head) :]
-        starts = [*head[1:], *body[:1]] if head and not (is_boxed and not body) else []
+        starts = [*head[1:], *body[:1]] if head else []
         if not is_ruled_by_row or _holds_rows(body):
             starts += _row_starts(body)
         edges += (Edge((a.middle + b.middle) / 2) for a, b in pairwise(band) if b in starts)

@@ -1,6 +1,7 @@
 """Find the tables whose cells are drawn with lines."""
 
 from collections.abc import Iterator, Sequence
+from statistics import median
 
 from pdf_assets.engines.layout.grid import Grid, Span, build_grid, compact
 from pdf_assets.engines.layout.model import Box
@@ -40,7 +41,8 @@ def _without_captions(grid: Grid) -> Grid:
         return len(row) == 1 and bool(CAPTION.match(row[0].text) or TABLE_NOTE.match(row[0].text))
 
     rows = grid.rows()
-    while rows and is_apart(rows[0]):
+    size = median(phrase.size for phrase in grid.phrases)
+    while rows and (is_apart(rows[0]) or (len(rows[0]) == 1 and rows[0][0].phrases[0].size > 1.3 * size)):
         del rows[0]
     while rows and (is_apart(rows[-1]) or (len(rows[-1]) == 1 and len(rows[-1][0].text) > 150)):
         del rows[-1]

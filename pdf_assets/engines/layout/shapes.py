@@ -3,12 +3,13 @@
 import ctypes
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 
 import numpy as np
 import pypdfium2_raw as raw
 
-from pdf_assets.engines.layout.model import Box, Shapes
+from pdf_assets.engines.layout.model import Box, Shapes, hull, new_box
 from pdf_assets.engines.pdf.pdfium import Handle, PdfPage
 from pdf_assets.engines.pdf.survey import Matrix, Survey, matrix_of, then, to_shown
 
@@ -22,8 +23,10 @@ Colour = tuple[int, ...]
 def find_shapes(page: PdfPage, survey: Survey) -> Shapes:
     width, height = page.size
     reader, shown = _PathReader(), to_shown(page)
-    for item, matrix in islice(survey.objects(raw.FPDF_PAGEOBJ_PATH), _MOST_PATHS):
-        reader.read(item, then(matrix, shown))
+    for matrix, paths in groupby(islice(survey.objects(raw.FPDF_PAGEOBJ_PATH), _MOST_PATHS), itemgetter(1)):
+        to_viewer = then(matrix, shown)
+        for item, _ in paths:
+            reader.read(item, to_viewer)
     pictures = [
         Box(left * width, top * height, right * width, bottom * height)
         for (left, top, right, bottom), _ in survey.pictures
@@ -48,27 +51,32 @@ class _PathReader:
         box = _transformed(matrix, *[side.value for side in self._sides])
         if not abs(sum(box)) < 1e6:
             return
-        if min(box.width, box.height) < _THIN:
+        if box[2] - box[0] < _THIN or box[3] - box[1] < _THIN:
             self.rules.append(box)
             return
-        if (count := raw.FPDFPath_CountSegments(item)) > _MOST_SEGMENTS:
+        if not 2 < (count := raw.FPDFPath_CountSegments(item)) < _MOST_SEGMENTS:
             self.drawings.append(box)
+            return
+        raw.FPDFPath_GetDrawMode(item, self._fill, self._stroke)
+        if count == 5 and not self._stroke.value:  # Nearly always a rectangle, and the commonest path.
+            self._add_fills(item, [[box]])
             return
         if (figures := self._outlines(item, count, then(matrix_of(item), matrix))) is None:
             self.drawings.append(box)
             return
-        raw.FPDFPath_GetDrawMode(item, self._fill, self._stroke)
         if self._stroke.value:
             self.rules += (side for sides in figures for side in sides)
-        elif self._fill.value:
-            raw.FPDFPageObj_GetFillColor(item, *self._colour)
-            colour = tuple(part.value for part in self._colour[:3])
-            for sides in figures:
-                self._add_fill(sides, colour)
+        else:
+            self._add_fills(item, figures)
+
+    def _add_fills(self, item: Handle, figures: list[list[Box]]) -> None:
+        raw.FPDFPageObj_GetFillColor(item, *self._colour)
+        red, green, blue, alpha = [part.value for part in self._colour]
+        for sides in figures if alpha and self._fill.value else ():
+            self._add_fill(sides, (red, green, blue))
 
     def _add_fill(self, sides: list[Box], colour: Colour) -> None:
-        lefts, tops, rights, bottoms = zip(*sides, strict=True)
-        box = Box(min(lefts), min(tops), max(rights), max(bottoms))
+        box = hull(sides)
         if min(box.width, box.height) < _THIN:
             self.rules.append(box)
         elif colour != _WHITE and len(sides) > 5:  # The outline of joined lines.
@@ -101,7 +109,9 @@ def _transformed(matrix: Matrix, x0: float, y0: float, x1: float, y1: float) -> 
     a, b, c, d, e, f = matrix
     left, top = a * x0 + c * y0 + e, b * x0 + d * y0 + f
     right, bottom = a * x1 + c * y1 + e, b * x1 + d * y1 + f
-    return Box(min(left, right), min(top, bottom), max(left, right), max(top, bottom))
+    if left > right:
+        left, right = right, left
+    return new_box((left, top, right, bottom) if top < bottom else (left, bottom, right, top))
 
 
 def _visible_sides(fills: list[Box]) -> Iterator[Box]:

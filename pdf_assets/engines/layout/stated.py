@@ -4,7 +4,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 
 from pdf_assets.engines.layout.cells import looks_like_header, with_empty_cells
 from pdf_assets.engines.layout.model import Block, Cell, Geometry, Tag, Word
@@ -53,7 +54,7 @@ def _block(geometry: Geometry, tag: Tag, words: dict[int, list[Word]]) -> Block 
         )
 
     cells = [cell._replace(text=text) for cell, ids in tag.cells if (text := text_of(ids))]
-    if tag.kind == "figure" or (tag.kind == "table" and not _is_table(cells)):
+    if tag.kind == "figure" or (tag.kind == "table" and not (_is_table(cells) and _is_in_place(tag, words))):
         return None
     if not (own := [word for number in tag.content_ids for word in words.pop(number, ())]):
         return None
@@ -69,6 +70,16 @@ def _is_table(cells: Sequence[Cell]) -> bool:
         and len({cell.column for cell in cells}) > 1
         and all(cell.text.count(" ") < _LONGEST_CELL for cell in cells)
     )
+
+
+def _is_in_place(table: Tag, words: dict[int, list[Word]]) -> bool:
+    """Say whether each row's cells stand on the page in their order, from either side."""
+    firsts = [(cell.row, own[0]) for cell, ids in table.cells for n in ids[:1] if (own := words.get(n))]
+    for _, row in groupby(firsts, itemgetter(0)):
+        lefts = [word.box.turned(word.style.turn).left for _, word in row if word.box]
+        if lefts not in (ascending := sorted(lefts), ascending[::-1]):
+            return False
+    return True
 
 
 def _from_the_top(cells: Sequence[Cell]) -> list[Cell]:

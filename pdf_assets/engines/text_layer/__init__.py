@@ -1,6 +1,5 @@
 """A page's text layer as a person reads it: PDFium's text, repaired by where each character stands."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,41 +12,37 @@ from pdf_assets.engines.text_layer.ligatures import resolve_ligatures
 
 
 class TextLayerReading(NamedTuple):
-    text: str  # As PDFium writes it: `\r\n` ends a line, and U+FFFE stands for a hyphen that ended one.
+    units: str  # A character outside the BMP is two.
     unknown_letters: int  # Inside words, and shown as U+FFFD.
+    pieces: list[Piece]
+    edits: dict[int, str]
+    boxes: NDArray[np.float32]  # Of the glyphs, by PDFium's indexes.
+
+    @property
+    def text(self) -> str:
+        """As PDFium writes it: `\\r\\n` ends a line, and U+FFFE stands for a hyphen that ended one."""
+        return self.units.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+    def origins(self) -> NDArray[np.intp]:
+        """Give for each unit the index of the glyph that it came from, or -1."""
+        sizes = np.ones(len(self.boxes), np.intp)
+        sizes[list(self.edits)] = list(map(len, self.edits.values()))
+        glyphs, starts = np.repeat(np.arange(len(sizes)), sizes), np.append(0, np.cumsum(sizes))
+        return np.concatenate(
+            [
+                np.full(len(piece), -1)
+                if isinstance(piece, str)
+                else glyphs[starts[piece.start] : starts[piece.stop]]
+                for piece in self.pieces
+            ]
+        )
 
 
 def read_text_layer(page: PdfPage, *, reorder: bool = True) -> TextLayerReading:
     glyphs = Glyphs(page)
     unknown, pieces = _repair(glyphs, reorder)
-    text = "".join(piece if isinstance(piece, str) else glyphs.spell(piece) for piece in pieces)
-    return TextLayerReading(text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace"), unknown)
-
-
-def located_characters(page: PdfPage) -> Iterator[tuple[str, int | None]]:
-    """Yield the same text's characters, each with PDFium's index of the glyph that it came from."""
-    glyphs = Glyphs(page)
-    for piece in _repair(glyphs, reorder=True)[1]:
-        if isinstance(piece, str):
-            yield from ((character, None) for character in piece)
-        else:
-            yield from ((character, index) for index in piece for character in glyphs.at(index))
-
-
-def located_text(page: PdfPage) -> tuple[str, NDArray[np.intp], NDArray[np.float32]]:
-    """Give the same text, the index of each character's glyph, and the boxes of the glyphs."""
-    glyphs = Glyphs(page)
-    pieces = _repair(glyphs, reorder=True)[1]
-    sizes = np.ones(len(glyphs.text), np.intp)
-    sizes[list(glyphs.edits)] = list(map(len, glyphs.edits.values()))
-    origins = [
-        np.zeros(len(piece), np.intp)
-        if isinstance(piece, str)
-        else np.repeat(np.arange(piece.start, piece.stop), sizes[piece.start : piece.stop])
-        for piece in pieces
-    ]
-    text = "".join(piece if isinstance(piece, str) else glyphs.spell(piece) for piece in pieces)
-    return text, np.concatenate(origins), glyphs.boxes
+    units = "".join(piece if isinstance(piece, str) else glyphs.spell(piece) for piece in pieces)
+    return TextLayerReading(units, unknown, pieces, glyphs.edits, glyphs.boxes)
 
 
 def _repair(glyphs: Glyphs, reorder: bool) -> tuple[int, list[Piece]]:
