@@ -10,7 +10,7 @@ T = TypeVar("T")
 _MOST_DIGITS = 15  # A spreadsheet keeps no more, so a longer one is an identifier.
 _BY_DECIMAL_MARK = {
     mark: re.compile(
-        rf"[-−]?(?:0|[1-9]\d*|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+|[1-9]\d{{0,2}}(?:['\xa0\u202f\u2009]\d{{3}})+)"
+        rf"[-−]?(?:0|[1-9]\d*|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+|[1-9]\d{{0,2}}(?:[' \xa0\u202f\u2009]\d{{3}})+)"
         rf"(?:[{mark}]\d+)?",
         re.ASCII,
     )
@@ -36,6 +36,7 @@ class Numbers:
             elif marks:
                 doubtful.update(set(text) & {*_BY_DECIMAL_MARK})
                 has_integers |= len(text) < 4
+        self._has_amounts = has_integers or bool(sure)
         # Beside whole numbers, a comma that three digits always follow parts thousands.
         self._marks = (
             sure
@@ -46,6 +47,8 @@ class Numbers:
         )
 
     def read(self, text: str) -> Decimal | None:
+        if " " in text and not self._has_amounts:  # It could be a telephone's.
+            return None
         readings = {
             Decimal(re.sub(rf"[^-\d{mark}]", "", text.replace("−", "-")).replace(mark, "."))
             for mark in self._marks

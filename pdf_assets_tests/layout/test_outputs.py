@@ -57,7 +57,7 @@ def test_no_text_acts_as_markup(text, kind):
         (["1,234", "12"], "1234"),
         (["1.234,50"], "1234.50"),
         (["−7"], "-7"),
-        *(([text], None) for text in ("1,234", "1.234", "00123", "1" * 16, "1-2", "12%", "")),
+        *(([text], None) for text in ("1,234", "1.234", "00123", "1" * 16, "1-2", "12%", "612 345 678", "")),
     ],
 )
 def test_a_number_is_read_only_if_it_is_sure(texts, number):
@@ -123,7 +123,8 @@ def test_a_table_on_a_skewed_scan(project, ruled):
 
 def test_converted_files_keep_their_own_structure(project, office):
     rows = "".join(f"<tr><td>Row {n}</td><td></td><td>{n}</td></tr>" for n in range(120))
-    page = "<h3>Stores</h3><ul><li>Oil<ul><li>Whale</li></ul></li></ul><table><tr><th colspan=2>Item</th><th>Sum</th></tr>"
+    page = "<h3>Stores</h3><ul><li>Oil<ul><li>Whale</li></ul></li></ul>"
+    page += "<table><tr><th colspan=2>Item</th><th>Sum</th></tr>"
     key = project.add("a.html", f"<html><body>{page}{rows}</table><p>End</p>".encode())
     book = openpyxl.Workbook()
     book.active["B2"], book.active["B4"], book.active["D4"] = "Stores", "Oil", 12
@@ -142,8 +143,8 @@ def test_converted_files_keep_their_own_structure(project, office):
     [found] = document.tables()
     assert found.last_page > found.first_page
     assert found.rows() == [["Item", "", "Sum"], *([f"Row {n}", "", str(n)] for n in range(120))]
-    query = "SELECT row_number, column_number, column_span, text FROM table_cells WHERE content_hash != ? ORDER BY ALL"
-    assert project.sql(query, key) == [
+    query = "SELECT row_number, column_number, column_span, text FROM table_cells"
+    assert project.sql(f"{query} WHERE content_hash != ? ORDER BY ALL", key) == [
         (2, 1, 1, ""),
         (2, 2, 3, "Stores"),
         *((4, n, 1, text) for n, text in enumerate(["", "Oil", "", "12"], 1)),

@@ -14,7 +14,7 @@ MODEL = ROOT / ".tools" / "all-MiniLM-L6-v2"
 
 
 @pytest.mark.skipif(not (MODEL / "onnx" / "model.onnx").exists(), reason="`make test` downloads the model")
-def test_pages_are_found_by_meaning(project):
+def test_chunks_are_found_by_meaning(project):
     shutil.copy(ROOT / "examples" / "embeddings.py", project.folder)
     os.environ.update(
         PDF_ASSETS_STAGES='["embeddings"]', PDF_ASSETS_STAGE_SETTINGS__EMBEDDINGS__MODEL=str(MODEL)
@@ -26,7 +26,7 @@ def test_pages_are_found_by_meaning(project):
         "He has a fever and a cough.",
     ]
     project.add("a.pdf", text_pdf(*pages))
-    project.cli("ingest", "in")
+    project.cli("ingest", "in", env={"PDF_ASSETS_CHUNK_CHARACTERS": "50"})
     assert project.sql("SELECT page, typeof(vector) FROM embeddings") == [
         (n, "FLOAT[384]") for n in (1, 3, 4)
     ]

@@ -9,14 +9,15 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
-from pdf_assets_tests.pdfs import locked_pdf, text_pdf
+from pdf_assets_tests.layout.pages import STOCK, pdf_of, table
+from pdf_assets_tests.pdfs import lines, locked_pdf, text_pdf
 from pdf_assets_tests.web.test_fulltext import finished
 
 SECRET = "a secret that is long enough for HS256"
 READ, CREATE = "fulltext:read", "fulltext:create"
 OWNED, PUBLIC, BOTH = (
-    text_pdf("Walrus in secret, 1999"),
-    text_pdf("Walrus in public"),
+    pdf_of(lines("Walrus in secret, 1999") + table(STOCK)),
+    pdf_of(lines("Walrus in public") + table(STOCK)),
     text_pdf("Walrus twice"),
 )
 
@@ -60,7 +61,14 @@ CALLERS = {
 
 def doors(name, data):
     key = hashlib.sha1(data).hexdigest()
-    files = ("original", "page-stream", "pages/1/thumbnail", "pages/1/picture")
+    files = (
+        "original",
+        "page-stream",
+        "pages/1/thumbnail",
+        "pages/1/picture",
+        "tables/1.csv",
+        "tables/1.xlsx",
+    )
     extraction = (
         "",
         "/status",

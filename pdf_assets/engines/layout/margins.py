@@ -76,7 +76,9 @@ def _is_running(
         return False
     if _PAGE_NUMBER.fullmatch(block.text):
         return True
-    if CAPTION.match(block.text):
+    if CAPTION.match(block.text) or (
+        depth > 0.11 and _NOTE_MARK.match(block.text) and size < 0.9 * body_size
+    ):
         return False
     text, top = _DIGITS.sub("#", block.text), box.top - page.frame.top
     slack = 30 if page.is_scan else 6

@@ -1,25 +1,36 @@
 """Put a page's blocks in reading order, where the order of its text is not that."""
 
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 
 from pdf_assets.engines.layout.model import Block, Box, overlap_across
 
 _MOST_REORDERED = 300
+_MARGIN = 0.12  # Of the page's height.
 
 Framed = tuple[Block, Box]
 
 
-def in_reading_order(blocks: list[Block]) -> list[Block]:
+def in_reading_order(blocks: list[Block], page: Box) -> list[Block]:
     """Move a block that came late before the first that stands under it. If many did, go by place alone."""
     if len(blocks) > _MOST_REORDERED:
         return blocks
+    # What stands in the margins is often drawn before the body.
+    low, high = page.bottom - _MARGIN * page.height, page.top + _MARGIN * page.height
+    early = takewhile(
+        lambda b: b.frame and not b.is_stated and (b.frame.top > low or b.frame.bottom < high), blocks
+    )
+    feet = [block for block in early if block.frame and block.frame.top > low]
     ordered: list[Block] = []
     moved = 0
-    for block in blocks:
+    for block in (block for block in blocks if block not in feet):
         under = (n for n, other in enumerate(ordered) if _is_under(other.frame, block.frame))
         place = len(ordered) if block.is_stated else next(under, len(ordered))
-        moved += place < len(ordered) and block.kind == "paragraph"
+        if place < len(ordered):
+            above = (n + 1 for n, other in enumerate(ordered) if _is_under(block.frame, other.frame))
+            place, moved = max([place, *above]), moved + (block.kind == "paragraph" and not block.style.turn)
         ordered.insert(place, block)
+    ordered += feet
     if moved < max(4, 0.3 * len(blocks)) or any(block.is_stated for block in blocks):
         return ordered
     framed = [(block, block.frame) for block in ordered if block.frame]

@@ -32,8 +32,8 @@ def draft_page(geometry: Geometry) -> Draft:
     blocks = _with_whole_words(geometry.text, tagged or blocks, free)
     for block in (*stated, *blocks):
         _finish(block, geometry, turn)
-    ordered = in_reading_order([*stated, *blocks])
     frame = Box(0, 0, geometry.width, geometry.height).turned(turn)
+    ordered = in_reading_order([*stated, *blocks], frame)
     return Draft(ordered, frame, turn, geometry.is_scan, bool(geometry.parts))
 
 

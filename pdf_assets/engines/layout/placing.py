@@ -19,6 +19,8 @@ def place(text: str, seen: Sequence[Word]) -> list[Word]:
     """Cut the text into words, each with its box if it has one. Every character but white space is in one."""
     if (words := _in_step(text, seen)) is not None:
         return words
+    if not text.strip():
+        return []
     spans = np.array([token.span() for token in _TOKEN.finditer(text)], np.intp).reshape(-1, 2)
     sizes = spans[:, 1] - spans[:, 0]
     firsts = np.cumsum(sizes) - sizes
