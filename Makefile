@@ -35,7 +35,7 @@ test: | $(UV)
 	PATH="$(CURDIR)/$(BIN):$(dir $(abspath $(UV))):$$PATH" $(BIN)/pytest -n 3 --dist worksteal
 
 test-programs:
-	@for name in libreoffice pst-utils unar djvulibre mdbtools chromium clamav cluster test-fonts; do scripts/install-system-package $$name || exit; done
+	@for name in libreoffice pst-utils unar djvulibre mdbtools chromium nginx clamav cluster test-fonts; do scripts/install-system-package $$name || exit; done
 	@scripts/install-conda-package seaweedfs weed
 
 test-languages: .venv/.dev

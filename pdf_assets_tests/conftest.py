@@ -63,10 +63,12 @@ def browser():
         pytest.skip("Chromium is not on PATH; `make test` installs it")
     outside = []
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"]).new_page()
+        page = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"]).new_page(
+            ignore_https_errors=True
+        )
         page.set_default_timeout(120_000)
         page.route(
-            lambda url: not url.startswith("http://127.0.0.1:"),
+            lambda url: not url.startswith(("http://127.0.0.1:", "https://127.0.0.1:")),
             lambda route: (outside.append(route.request.url), route.abort()),
         )
         yield page

@@ -29,6 +29,7 @@ from pdf_assets_tests.forked import run_command
 ROOT = Path(__file__).resolve().parents[1]
 CORPUS = ROOT.parent / "shared" / "corpus"
 BIN = Path(sys.executable).parent
+STRUCTURE = ("layout", "tables", "chunks", "similar_documents")
 STAGE_NAMES = [stage.name for stage in STAGES if not stage.switch]
 
 

@@ -20,6 +20,38 @@ from deploy import servers
 from pdf_assets_tests.project import wait_for
 
 
+@contextmanager
+def tls_proxy(folder, upstream, prefix):
+    """nginx with a certificate of its own, serving `upstream` under a prefix. Yields that address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    keys = ("-keyout", folder / "key.pem", "-out", folder / "cert.pem", "-subj", "/CN=127.0.0.1")
+    subprocess.run(
+        [program("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes", *keys],
+        check=True,
+        capture_output=True,
+    )
+    temporary = " ".join(
+        f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    (folder / "nginx.conf").write_text(f"""
+        daemon off; master_process off; pid nginx.pid; events {{}}
+        http {{ access_log off; {temporary} server {{
+            listen 127.0.0.1:{port} ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;
+            location {prefix}/ {{
+                proxy_pass {upstream}/;
+                proxy_set_header X-Forwarded-Proto https; proxy_set_header X-Forwarded-Prefix {prefix};
+            }}
+        }} }}
+    """)
+    with subprocess.Popen([program("nginx"), "-e", "stderr", "-p", folder, "-c", "nginx.conf"]) as server:
+        try:
+            wait_for((folder / "nginx.pid").exists)
+            yield f"https://127.0.0.1:{port}{prefix}/"
+        finally:
+            server.kill()
+
+
 def program(name):
     if not (path := servers.find_program(name)):
         pytest.skip(f"{name} is not installed; `make test` installs it")

@@ -4,7 +4,8 @@ import pytest
 
 
 @pytest.mark.parametrize(
-    "name", ["born-digital", "dates", "scanned", "multilingual", "awkward", "office", "ordinary"]
+    "name",
+    ["born-digital", "dates", "scanned", "multilingual", "awkward", "office", "ordinary", "redactions"],
 )
 def test_the_mark_is_met(project, corpus, office, name):
     figure = project.run("python", corpus.parent / "tools" / "score.py", name).stdout.splitlines()[-1]

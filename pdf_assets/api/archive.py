@@ -2,21 +2,27 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from pdf_assets.api.comparison import Comparison
 from pdf_assets.api.lookup import content_hash_of
-from pdf_assets.catalog.coverage import Coverage
+from pdf_assets.catalog.coverage import Coverage, Scope
+from pdf_assets.catalog.overview import Count, Entry, count_facets, list_documents, list_folder
 from pdf_assets.catalog.publish import open_catalog, user_query
+from pdf_assets.catalog.queries import require_collection
+from pdf_assets.catalog.selection import Selection
 from pdf_assets.core.errors import UsageError
 from pdf_assets.core.settings import Settings
 from pdf_assets.sdk.document import Document
 from pdf_assets.search.finder import Hit, OtherReading
 from pdf_assets.search.opening import open_finder, search_coverage
 from pdf_assets.search.readings import spell_out
-from pdf_assets.search.request import Options
+from pdf_assets.search.request import Options, language_code
 from pdf_assets.search.syntax import parse
+from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.store import Store
 
 
@@ -41,7 +47,7 @@ class Archive:
     def search(self, query: str = "", *, limit: int | None = None, **options: Any) -> SearchResults:
         """Find pages, by default all that match. `options` are the command's flags, such as `fuzzy=True`."""
         finder, how = open_finder(self._settings), Options(**options)
-        node = parse(query) if query.strip() or not list(how.filters()) else None
+        node = parse(query) if query.strip() or not how.has_filters else None
         finder.require_collection(how.collection)
         hits = list((found := finder.find(node, how)).pages(limit))[:limit]
         others, gaps = finder.other_readings(query, node, found), search_coverage(self._settings, how)
@@ -54,10 +60,57 @@ class Archive:
 
     def document(self, reference: str | os.PathLike[str]) -> Document:
         """Open the document with this path, URL, file name, record number, or start of a content hash."""
+        return Document(folder := self._folder_of(reference), folder.results())
+
+    def overview(self, collection: str | None = None) -> pl.DataFrame:
+        """Count documents and pages by type, language, collection, folder, year, correspondent and more."""
+        with open_catalog(self._settings) as catalog:
+            require_collection(catalog, collection)
+            return pl.DataFrame(count_facets(catalog, Scope(collection)), Count._fields, orient="row")
+
+    def listing(
+        self,
+        *,
+        sort: str = "path",
+        limit: int | None = None,
+        collection: str | None = None,
+        current: bool = False,
+        **filters: Any,
+    ) -> pl.DataFrame:
+        """List documents. `filters` are the flags of `pdf-assets documents`, such as `year=1963`."""
+        selection = Selection(
+            **filters | {"language": (name := filters.get("language")) and language_code(name)}
+        )
+        with open_catalog(self._settings) as catalog:
+            require_collection(catalog, collection)
+            _, rows = list_documents(catalog, Scope(collection, current), selection, sort, limit)
+        return pl.DataFrame(rows, infer_schema_length=None)
+
+    def folder(self, path: str = "") -> pl.DataFrame:
+        """List what a folder or container holds, by default the deepest folder that holds everything."""
+        with open_catalog(self._settings) as catalog:
+            _, entries = list_folder(catalog, Scope(), path)
+        if path and not entries:
+            raise UsageError(f"Nothing was found in {path}. Give a whole path, as the listing shows it.")
+        return pl.DataFrame(entries, Entry._fields, orient="row", infer_schema_length=None)
+
+    def diff(self, old: str | os.PathLike[str], new: str | os.PathLike[str]) -> Comparison:
+        """Compare two documents' words."""
+        return Comparison(self._folder_of(old), self._folder_of(new))
+
+    def export_pages(self, pages: Iterable[Hit | tuple[str, int]], path: str | os.PathLike[str]) -> None:
+        """Write one PDF of these hits' pages, or of documents and page numbers, each cited."""
+        from pdf_assets.export.pages import Chosen, save_pages  # Slow to load.
+
+        wanted = ((item.content_hash, item.page) if isinstance(item, Hit) else item for item in pages)
+        folders = [(self._folder_of(reference), page) for reference, page in wanted if page is not None]
+        save_pages([Chosen(folder, folder.original.name, page) for folder, page in folders], "", Path(path))
+
+    def _folder_of(self, reference: str | os.PathLike[str]) -> DocumentFolder:
         folder = self._store.document(content_hash_of(self._settings, os.fspath(reference)))
         if not folder.is_archived:
             raise UsageError(f"{reference} is gone from {self._store.root}. Run `pdf-assets verify`.")
-        return Document(folder, folder.results())
+        return folder
 
     def documents(self) -> Iterator[Document]:
         """Yield every document, in the order of their hashes."""

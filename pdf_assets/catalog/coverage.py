@@ -7,9 +7,10 @@ from pdf_assets.catalog.connection import Connection
 from pdf_assets.core.entitlement import EVERYTHING, IS_VISIBLE, Entitlement
 
 # A condition on `sources`, given `Scope.parameters`.
-IN_SCOPE = (
-    f"($collection IS NULL OR collection = $collection) AND (is_current OR NOT $current) AND {IS_VISIBLE}"
-)
+IN_SCOPE = f"""
+    ($collection IS NULL OR collection = $collection) AND (is_current OR NOT $current) AND {IS_VISIBLE}
+    AND ($documents::VARCHAR[] IS NULL OR content_hash IN (SELECT unnest($documents::VARCHAR[])))
+"""
 PAGE_HAS_FAILED = "coalesce(regexp_matches(error, '(^| )(raw_pdf|text|ocr): '), false)"  # On `pages`.
 TEXT_STAGES = ("raw_pdf", "text")
 
@@ -48,10 +49,17 @@ class Scope:
     collection: str | None = None
     current: bool = False  # Leave out what is superseded.
     entitlement: Entitlement = EVERYTHING
+    documents: tuple[str, ...] | None = None  # Only these content hashes.
 
     @property
     def parameters(self) -> dict[str, object]:
-        return {"collection": self.collection, "current": self.current, **self.entitlement.parameters}
+        documents = None if self.documents is None else list(self.documents)
+        return {
+            "collection": self.collection,
+            "current": self.current,
+            "documents": documents,
+            **self.entitlement.parameters,
+        }
 
 
 @dataclass(frozen=True)
@@ -86,3 +94,13 @@ def superseded_count(catalog: Connection, scope: Scope) -> int:
         )
     """
     return int(catalog.execute(query, scope.parameters).fetchall()[0][0])
+
+
+def with_covered_text(catalog: Connection, scope: Scope) -> list[str]:
+    """Name the documents, and their pages, whose text has words that the page hides."""
+    query = f"""
+        SELECT min(s.place) || ', page ' || array_to_string(list(DISTINCT page ORDER BY page)[:10], ', ')
+        FROM findings JOIN (FROM sources WHERE {IN_SCOPE}) s USING (content_hash)
+        WHERE kind = 'covered_text' GROUP BY content_hash ORDER BY 1
+    """
+    return [line for (line,) in catalog.execute(query, scope.parameters).fetchall()]

@@ -10,6 +10,7 @@ import polars as pl
 
 from pdf_assets.catalog.connection import Connection, connect
 from pdf_assets.catalog.findings import refresh_doubtful_pages
+from pdf_assets.catalog.places import place_members
 from pdf_assets.catalog.revisions import GONE, LOST, Revisions
 from pdf_assets.catalog.rows import Row, document_rows, loss_rows, result_rows, source_rows
 from pdf_assets.catalog.schema import (
@@ -21,6 +22,7 @@ from pdf_assets.catalog.schema import (
     qualified,
     replace_added_table,
 )
+from pdf_assets.catalog.similar import refresh_similar
 from pdf_assets.core.errors import CorruptFileError
 from pdf_assets.pipeline.registry import STAGES
 from pdf_assets.stages import BUILT_IN
@@ -44,6 +46,7 @@ def update_draft(
             create_tables(catalog)
         for table in changes.tables.values():
             replace_added_table(catalog, table)
+        changed = list(filter(None, changes.core))
         # A run may have been replacing a file, so a document is read again before its files are blamed.
         for attempt in range(3):
             if not (unreadable := _Loader(catalog, store).replace(changes)):
@@ -55,6 +58,8 @@ def update_draft(
                         fail_corrupt_results(document)
                 changes.note(document.content_hash, document)
         _join_threads(catalog)
+        place_members(catalog)
+        refresh_similar(catalog, store, changed)
         refresh_doubtful_pages(catalog, min_confidence)
         catalog.commit()
         catalog.execute("CHECKPOINT catalog")

@@ -4,7 +4,8 @@ from pdf_assets.catalog.connection import Connection
 
 _DOUBTFUL = """
     SELECT content_hash, page, 'low_confidence' AS kind,
-           'OCR read it with a confidence of ' || floor(ocr_confidence)::INT || '.' AS detail
+           'OCR read it with a confidence of ' || floor(ocr_confidence)::INT || '.'
+               AS detail, NULL::FLOAT[] AS box
     FROM pages WHERE ocr_confidence < $min_confidence
 """
 # The table as it would be under `$min_confidence`.

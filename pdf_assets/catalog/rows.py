@@ -4,15 +4,18 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import repeat
+from itertools import repeat, takewhile
 from typing import Any
 
 from pikepdf.models.metadata import decode_pdf_date
 
+from pdf_assets.core.filenames import place_name
+from pdf_assets.engines.analysis.dates.own import head_date, manifest_date
 from pdf_assets.pipeline.registry import STAGES
 from pdf_assets.sdk.best_text import best_text
 from pdf_assets.sdk.outputs import SOURCE_NOTES, page_count
 from pdf_assets.stages import BUILT_IN
+from pdf_assets.stages.dates import dates
 from pdf_assets.stages.mentions import mentions
 from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.store.document import ORIGINAL_RECORD, DocumentFolder
@@ -37,8 +40,9 @@ _UNREAD = {
 def document_rows(document: DocumentFolder, results: Results) -> Iterator[tuple[str, Row]]:
     """Yield the document's rows of the core tables, each with its table and without the content hash."""
     records = document.source_records()
-    row = document_row(document, results, distinct_sources(records.values()))
-    yield "documents", row
+    sources, message = distinct_sources(records.values()), message_of(document, results)
+    row = document_row(document, results, sources)
+    yield "documents", row | _own_date(document, results, sources, message)
     yield from source_rows(document, records, row["name"])
     for stage in BUILT_IN:
         yield from result_rows(stage, results)
@@ -52,10 +56,10 @@ def document_rows(document: DocumentFolder, results: Results) -> Iterator[tuple[
         yield "notes", Note.model_validate_json(line).model_dump()
     for stage in BUILT_IN:
         yield from (
-            ("findings", found.model_dump())
+            ("findings", found.model_dump(mode="json"))
             for found in (results[stage].findings if stage in results else ())
         )
-    if message := message_of(document, results):
+    if message:
         yield "messages", _message_row(message, document.content_hash)
 
 
@@ -83,6 +87,7 @@ def source_rows(
         seen_at = source.first_seen_at and source.first_seen_at.replace(tzinfo=None)
         metadata = json.dumps(source.metadata, ensure_ascii=False) if source.metadata else None
         row = {"metadata": metadata, "first_seen_at": seen_at, "audience": source.audience}
+        row["place"] = source.path if source.parent_hash else place_name(source.uri, None, None, None)
         yield "sources", source.model_dump() | row
         # Older stores have these refusals with a version, although they say nothing of the object.
         if source.sighting and not (source.error or "").startswith(("S3 refused", "S3 cannot be asked")):
@@ -91,7 +96,7 @@ def source_rows(
     for file, problem in (unknown or ({"": "missing"} if document_name and not records else {})).items():
         error = f"The record of where it was found is {problem}. Ingest the file again."
         row = {"name": document_name or file, "uri": folder.location(file), "error": error}
-        yield "sources", row | {"is_current": True, "audience": []}
+        yield "sources", row | {"is_current": True, "audience": [], "place": row["name"]}
 
 
 def document_row(document: DocumentFolder, results: Results, sources: Sequence[Source]) -> Row:
@@ -144,6 +149,24 @@ def message_of(document: DocumentFolder, results: Results) -> Message | None:
         return None
     with document.open_checked(MESSAGE_FILE, results) as file:
         return Message.model_validate_json(file.read())
+
+
+def _own_date(
+    document: DocumentFolder, results: Results, sources: Sequence[Source], message: Message | None
+) -> Row:
+    if message and message.date:
+        return {"date": message.date.date().isoformat(), "date_reason": "mail_header"}
+    if said := next(
+        filter(None, (manifest_date(s.metadata) for s in sources if s.metadata and not s.owner)), None
+    ):
+        return {"date": said, "date_reason": "manifest"}
+    rows = takewhile(
+        lambda row: row["page"] == 1, map(json.loads, rows_file(dates.name).lines(document, results))
+    )
+    found = [(row["value"], row["start_offset"], row["end_offset"]) for row in rows]
+    first = next(best_text(document, results), None) if found else None
+    written = first and head_date(first.text, found)
+    return {"date": written, "date_reason": "head"} if written else {}
 
 
 def _message_row(message: Message, content_hash: str) -> Row:

@@ -25,6 +25,8 @@ CORE_TABLES: dict[str, dict[str, str]] = {
         "created_at": "TIMESTAMP",
         "modified_at": "TIMESTAMP",
         "properties": "JSON",
+        "date": "VARCHAR",
+        "date_reason": "VARCHAR",
     },
     "sources": {
         "content_hash": "VARCHAR",
@@ -45,6 +47,7 @@ CORE_TABLES: dict[str, dict[str, str]] = {
         "first_seen_at": "TIMESTAMP",
         "is_current": "BOOLEAN",
         "audience": "VARCHAR[]",
+        "place": "VARCHAR",
     },
     "stage_results": {
         "content_hash": "VARCHAR",
@@ -87,7 +90,14 @@ CORE_TABLES: dict[str, dict[str, str]] = {
         "author": "VARCHAR",
         "text": "VARCHAR",
     },
-    "findings": {"content_hash": "VARCHAR", "page": "INTEGER", "kind": "VARCHAR", "detail": "VARCHAR"},
+    "findings": {
+        "content_hash": "VARCHAR",
+        "page": "INTEGER",
+        "kind": "VARCHAR",
+        "detail": "VARCHAR",
+        "box": "FLOAT[]",
+    },
+    "similar_documents": {"content_hash": "VARCHAR", "other_hash": "VARCHAR", "similarity": "DOUBLE"},
     # What `Source.sighting` says of each source. Not for users.
     "internal.sightings": {"content_hash": "VARCHAR", "sighting": "VARCHAR", "is_current": "BOOLEAN"},
     # What each stage's result was made from. Not for users.
@@ -110,6 +120,7 @@ _POLARS_TYPES: dict[str, pl.DataType | type[pl.DataType]] = {
     "BIGINT": pl.Int64,
     "BOOLEAN": pl.Boolean,
     "DOUBLE": pl.Float64,
+    "FLOAT[]": pl.List(pl.Float32),
     "INTEGER": pl.Int32,
     "JSON": pl.String,
     "TIMESTAMP": pl.Datetime("us"),
@@ -142,12 +153,12 @@ def added_tables(catalog: Connection) -> dict[str, Table]:
 
 
 def public_tables(catalog: Connection) -> list[str]:
-    return [*(name for name in CORE_TABLES if "." not in name), *BUILT_IN_TABLES, *added_tables(catalog)]
+    return [*(name for name in (*CORE_TABLES, *BUILT_IN_TABLES) if "." not in name), *added_tables(catalog)]
 
 
 def qualified(table: str) -> str:
     """Spell a public table's name so that neither a keyword nor a temporary table can be taken for it."""
-    return f'catalog.main."{table}"'
+    return f"catalog.{table}" if "." in table else f'catalog.main."{table}"'
 
 
 def polars_schema(table: str) -> pl.Schema:

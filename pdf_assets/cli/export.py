@@ -4,20 +4,19 @@ import json
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import wraps
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import click
 
-from pdf_assets.catalog.coverage import Scope, coverage, superseded_count
-from pdf_assets.catalog.publish import open_catalog
-from pdf_assets.cli.options import collection_option, current_option, load_settings
+from pdf_assets.catalog.coverage import Scope
+from pdf_assets.cli.export_scope import Choice, choice_options, picked_pages, scoped
+from pdf_assets.cli.options import load_settings
 from pdf_assets.cli.output import SOME_FAILED, say, say_some
 from pdf_assets.cli.progress import ProgressBar
 from pdf_assets.core.entitlement import Entitlement
-from pdf_assets.core.errors import DocumentError
+from pdf_assets.core.errors import DocumentError, UsageError
 from pdf_assets.core.settings import Settings
 from pdf_assets.export import files
 from pdf_assets.export.apario import AparioExport
@@ -30,28 +29,7 @@ from pdf_assets.export.parquet import write_parquet
 _destination = click.argument("dest", type=click.Path(file_okay=False, path_type=Path))
 
 
-def _scoped(write: Callable[..., int]) -> Callable[..., None]:
-    """Give an export the settings and its scope, and afterwards say what in that scope it could not hold.
-
-    The export returns its exit code.
-    """
-
-    @collection_option
-    @current_option
-    @wraps(write)
-    def command(collection: str | None, current: bool, **arguments: Any) -> None:
-        settings, scope = load_settings(), Scope(collection, current)
-        code = write(settings, scope, **arguments)
-        with open_catalog(settings) as catalog:
-            gaps = coverage(catalog, scope).gaps
-            superseded = superseded_count(catalog, scope)
-        if gaps:
-            say(f"Missing from the export: {gaps}. See `pdf-assets status`.", err=True)
-        if superseded:
-            say(f"{superseded:,} of the documents are superseded. --current leaves them out.", err=True)
-        sys.exit(code)
-
-    return command
+_keep_folders = click.option("--keep-folders", is_flag=True, help="Put each file in its folder or container.")
 
 
 @click.group()
@@ -61,45 +39,71 @@ def export() -> None:
 
 @export.command()
 @_destination
-@_scoped
-def text(settings: Settings, scope: Scope, dest: Path) -> int:
+@_keep_folders
+@scoped
+def text(settings: Settings, scope: Scope, dest: Path, keep_folders: bool) -> int:
     """A text file for each document, with a form feed after each page."""
-    items, destination = list_items(settings, scope), Destination(dest)
-    return _write_each(items, destination.folder, files.TextExport(items, destination).write)
+    return _write_named(files.TextExport, list_items(settings, scope), dest, keep_folders)
 
 
 @export.command()
 @_destination
-@_scoped
-def markdown(settings: Settings, scope: Scope, dest: Path) -> int:
+@_keep_folders
+@scoped
+def markdown(settings: Settings, scope: Scope, dest: Path, keep_folders: bool) -> int:
     """A Markdown file for each document, with its headings, lists and tables."""
-    items, destination = list_items(settings, scope), Destination(dest)
-    return _write_each(items, destination.folder, files.MarkdownExport(items, destination).write)
+    return _write_named(files.MarkdownExport, list_items(settings, scope), dest, keep_folders)
 
 
 @export.command()
 @_destination
 @click.option("--format", "file_format", type=click.Choice(["csv", "xlsx"]), default="csv", show_default=True)
-@_scoped
-def tables(settings: Settings, scope: Scope, dest: Path, file_format: str) -> int:
+@_keep_folders
+@scoped
+def tables(settings: Settings, scope: Scope, dest: Path, file_format: str, keep_folders: bool) -> int:
     """The documents' tables: a CSV file for each table, or a workbook for each document."""
-    items, destination = list_items(settings, scope), Destination(dest)
     kind = files.CsvExport if file_format == "csv" else files.XlsxExport
-    return _write_each(items, destination.folder, kind(items, destination).write)
+    return _write_named(kind, list_items(settings, scope), dest, keep_folders)
 
 
 @export.command()
 @_destination
-@_scoped
-def pdf(settings: Settings, scope: Scope, dest: Path) -> int:
+@_keep_folders
+@scoped
+def pdf(settings: Settings, scope: Scope, dest: Path, keep_folders: bool) -> int:
     """Searchable PDFs under their original names."""
-    items, destination = list_items(settings, scope), Destination(dest)
-    return _write_each(items, destination.folder, files.PdfExport(items, destination).write)
+    return _write_named(files.PdfExport, list_items(settings, scope), dest, keep_folders)
+
+
+@export.command()
+@click.argument("dest", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--page", "picks", multiple=True, metavar="DOC:PAGES", help="Such as memo.pdf:2,5-7. May be repeated."
+)
+@choice_options
+def pages(dest: Path, picks: tuple[str, ...], **flags: Any) -> None:
+    """One PDF of the pages that a query finds, or of chosen ones, with citations and a contents page."""
+    from pdf_assets.export.pages import Chosen, save_pages  # Slow to load.
+
+    choice = Choice(settings := load_settings(), **flags)
+    if not (picks or choice.is_narrow):
+        raise UsageError("Choose pages with --query, a filter, --document or --page.")
+    wanted = [*(choice.pages() if choice.is_narrow else ()), *picked_pages(settings, picks)]
+    scope = replace(choice.scope(), documents=tuple({key for key, _ in wanted}))
+    items = {item.document.content_hash: item for item in list_items(settings, scope)}
+    chosen = [
+        Chosen(items[key].document, items[key].name, page)
+        for key, page in dict.fromkeys(wanted)
+        if key in items
+    ]
+    save_pages(chosen, choice.query or "", dest)
+    say(f"Wrote {len(chosen):,} pages of {len(items):,} documents to {dest}.")
+    choice.warn(scope)
 
 
 @export.command()
 @_destination
-@_scoped
+@scoped
 def parquet(settings: Settings, scope: Scope, dest: Path) -> int:
     """A Parquet file for each table of the catalogue."""
     names = write_parquet(settings, scope, Destination(dest))
@@ -109,7 +113,7 @@ def parquet(settings: Settings, scope: Scope, dest: Path) -> int:
 
 @export.command()
 @_destination
-@_scoped
+@scoped
 def apario(settings: Settings, scope: Scope, dest: Path) -> int:
     """Apario's directory of pages, pictures and JSON records. Missing renditions are made first."""
     _make_renditions(settings, list_items(settings, scope))
@@ -122,7 +126,7 @@ def apario(settings: Settings, scope: Scope, dest: Path) -> int:
 @click.option("--dataset", required=True, help="The name from which ids are made: Aleph's foreign id.")
 @click.option("--fragments", is_flag=True, help="Several lines an entity, each with its fragment and origin.")
 @click.option("--namespace", help="Sign the ids with this.")
-@_scoped
+@scoped
 def ftm(
     settings: Settings, scope: Scope, dest: Path | None, dataset: str, fragments: bool, namespace: str | None
 ) -> int:
@@ -152,7 +156,7 @@ def ftm(
 
 @export.command()
 @click.argument("dest")
-@_scoped
+@scoped
 def blobproc(settings: Settings, scope: Scope, dest: str) -> int:
     """blobproc's text, thumbnails and TEI, as far as they are missing. Owned documents are left out.
 
@@ -160,6 +164,11 @@ def blobproc(settings: Settings, scope: Scope, dest: str) -> int:
     """
     public = replace(scope, entitlement=Entitlement())
     return _write_each(list_items(settings, public), dest, BlobprocExport(dest, settings).write)
+
+
+def _write_named(kind: type[files.NamedExport], items: Sequence[Item], dest: Path, keep_folders: bool) -> int:
+    destination = Destination(dest)
+    return _write_each(items, destination.folder, kind(items, destination, keep_folders).write)
 
 
 def _make_renditions(settings: Settings, items: Sequence[Item]) -> None:

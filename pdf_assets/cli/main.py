@@ -11,7 +11,8 @@ from pdf_assets.cli.output import complain
 from pdf_assets.core.errors import DocumentError, RunError, UsageError, is_disk_full
 
 _NAMES = (
-    "ingest status retry search serve show sql ngrams export verify rebuild forget token expect ui doctor"
+    "ingest status retry search documents diff serve show sql ngrams export verify "
+    "rebuild forget token expect ui doctor"
 )
 _MODULES = {name: name for name in _NAMES.split()} | {"token": "serve"}
 

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Callable, Mapping
+from functools import reduce
 from typing import Any, NamedTuple, TypeVar
 
 import click
@@ -28,7 +29,13 @@ current_option = click.option(
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-_PROCESSING = (
+
+def stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Make one decorator of several."""
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+processing_options = stacked(
     click.option("--no-ocr", is_flag=True, help="Finish from the text layer now, and leave OCR for later."),
     click.option(
         "--ocr-mode",
@@ -50,12 +57,6 @@ _PROCESSING = (
     click.option("--max-convert-seconds", type=float, help="Give up on a conversion after this long."),
     click.option("--max-worker-mb", type=int, help="Give up on a page that needs more memory."),
 )
-
-
-def processing_options(command: Command) -> Command:
-    for option in reversed(_PROCESSING):
-        command = option(command)
-    return command
 
 
 class DocumentFlags(NamedTuple):

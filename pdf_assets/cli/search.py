@@ -1,26 +1,27 @@
 """`pdf-assets search`."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import click
 
-from pdf_assets.cli.options import collection_option, current_option, load_settings
+from pdf_assets.cli.options import load_settings
 from pdf_assets.cli.output import SOME_FAILED, complain, harmless, print_json, print_rows, say
+from pdf_assets.cli.search_options import search_options
 from pdf_assets.core.errors import UsageError
-from pdf_assets.engines.analysis.ngrams import CIPHERS
 from pdf_assets.search.finder import Finder, Found, Hit
 from pdf_assets.search.marking import pieces
 from pdf_assets.search.names import Line, NameList, name_or_query, read_names
 from pdf_assets.search.opening import open_finder, search_coverage
 from pdf_assets.search.readings import spell_out
 from pdf_assets.search.request import Options
-from pdf_assets.search.syntax import QueryError, parse
+from pdf_assets.search.syntax import MAX_DISTANCE, Node, QueryError, near, parse
 
 _SHOWN, _PAGES_LISTED = 20, 12
+_NEAR_WORDS = 10
 _COLUMNS = ("name", "page", "snippet", "record_number", "title", "content_hash")
 
 Result = tuple[Hit, list[int] | None]  # With all its document's pages, if hits are grouped.
@@ -34,22 +35,14 @@ Result = tuple[Hit, list[int] | None]  # With all its document's pages, if hits 
     help="Search for each name or query of a CSV, XLSX or text file, and print the hits as CSV.",
 )
 @click.option("--column", metavar="HEADER", help="The column of --batch to search: its header or its number.")
+@click.option(
+    "--near",
+    "nearness",
+    metavar="WORDS",
+    help="With --batch: how many words may part a name's first and last; or a phrase that it must be near.",
+)
 @click.option("--by-document", is_flag=True, help="One hit a document, with all its pages that match.")
-@click.option("--fuzzy", is_flag=True, help="Allow a wrong letter or two, as bad OCR makes.")
-@click.option("--sounds-like", is_flag=True, help="Match words that have the same Soundex code.")
-@click.option("--gematria", type=click.Choice(list(CIPHERS)), help="Match 1 to 3 words of equal sum. Slow.")
-@collection_option
-@current_option
-@click.option(
-    "--since", metavar="DATE", help="Only pages that name a date from this on: 1963, 1963-11, 1963-11-22."
-)
-@click.option("--until", metavar="DATE", help="Only pages that name a date up to this.")
-@click.option("--language", metavar="CODE", help="Only pages in this language.")
-@click.option(
-    "--mention",
-    metavar="VALUE",
-    help="Only pages that mention this, or any link, email, phone, iban or term.",
-)
+@search_options
 @click.option(
     "--limit", type=click.IntRange(min=0), help="0 for all.  [default: 20 in a table, otherwise all]"
 )
@@ -63,6 +56,7 @@ def search(
     words: tuple[str, ...],
     batch: Path | None,
     column: str | None,
+    nearness: str | None,
     by_document: bool,
     limit: int | None,
     output_format: str | None,
@@ -74,16 +68,18 @@ def search(
     pdf-assets search '(top secret or ts/sci) and kennedy not cover page'
     """
     settings, options, query = load_settings(), Options(**how), " ".join(words)
-    if bool(query.strip()) == bool(batch) and (batch or not list(options.filters())):
+    if bool(query.strip()) == bool(batch) and (batch or not options.has_filters):
         raise UsageError("Give either a query or --batch FILE.")
-    if column and not batch:
-        raise UsageError("--column needs --batch.")
+    if (column or nearness) and not batch:
+        raise UsageError(f"--{'column' if column else 'near'} needs --batch.")
     node = parse(query) if query.strip() else None
     finder, errors = open_finder(settings), []
     finder.require_collection(options.collection)
     if batch:
         names = read_names(batch, column)
-        errors = _search_each(finder, names, options, by_document, limit or None, output_format or "csv")
+        errors = _search_each(
+            finder, names, _reader(nearness), options, by_document, limit or None, output_format or "csv"
+        )
         notes = [names.choice]
     else:
         found = finder.find(node, options)
@@ -99,13 +95,32 @@ def search(
     sys.exit(SOME_FAILED if errors else 0)
 
 
+def _reader(nearness: str | None) -> Callable[[Line], Node]:
+    """Give the function that makes a query of a list's line."""
+    if not nearness or (nearness.isdecimal() and int(nearness[:9]) <= MAX_DISTANCE):
+        return lambda line: name_or_query(line.text, line.is_query, int(nearness) if nearness else None)
+    context = parse(nearness)
+
+    def read(line: Line) -> Node:
+        name = name_or_query(line.text, line.is_query, is_exact=True)
+        if not (node := near(name, context, _NEAR_WORDS)):
+            raise UsageError("--near takes a name or a phrase, or a few joined by or.")
+        return node
+
+    return read
+
+
 def _show(found: Found, by_document: bool, limit: int | None, output_format: str | None) -> None:
     is_table = output_format in (None, "table")
     results = _results(found, by_document, _SHOWN if limit is None and is_table else limit or None)
     if is_table:
         _describe(found, list(results))
     else:
-        _print((_row(*result) for result in results), [*_columns(by_document), "is_current"], output_format)
+        _print(
+            (_row(*result) for result in results),
+            [*_columns(by_document), "is_current", "path"],
+            output_format,
+        )
 
 
 def _row(hit: Hit, pages: list[int] | None) -> dict[str, Any]:
@@ -134,6 +149,7 @@ def _print(rows: Iterable[dict[str, Any]], columns: list[str], output_format: st
 def _search_each(
     finder: Finder,
     names: NameList,
+    read: Callable[[Line], Node],
     options: Options,
     by_document: bool,
     limit: int | None,
@@ -147,7 +163,7 @@ def _search_each(
         try:
             if line.error:
                 raise UsageError(line.error)
-            found = finder.find(node := name_or_query(line.text, line.is_query), options)
+            found = finder.find(node := read(line), options)
         except UsageError as error:
             errors.append(f"row {line.number}: {error}")
             yield shared | {"error": error.problem if isinstance(error, QueryError) else str(error)}
@@ -168,6 +184,7 @@ def _search_each(
         "is_current",
         "read_as",
         "other_readings",
+        "path",
     ]
     _print(chain.from_iterable(map(rows, names.lines)), columns, output_format)
     return errors
@@ -177,15 +194,19 @@ def _describe(found: Found, results: list[Result]) -> None:
     for hit, pages in results:
         listed = pages or list(filter(None, [hit.page]))
         place = ", ".join(map(str, listed[:_PAGES_LISTED])) + (", ..." if listed[_PAGES_LISTED:] else "")
-        place = f"page{'s' * (len(listed) > 1)} {place}" if listed else "not opened"
+        place = f"page{'s' * (len(listed) > 1)} {place}" if listed else "no pages"
         about = [
             place,
             hit.record_number,
             hit.title,
             hit.content_hash[:8],
             "superseded" * (not hit.is_current),
+            f"and {len(hit.copies):,} near-cop{'ies' if hit.copies[1:] else 'y'}" * bool(hit.copies),
         ]
         click.echo(click.style(_line(hit.name), bold=True) + "  " + _line(" · ".join(filter(None, about))))
+        click.echo(
+            "".join(f"    {_line(path)}\n" for path in (hit.path, *hit.other_paths[:2]) if path), nl=False
+        )
         click.echo(
             "    "
             + "".join(

@@ -25,6 +25,7 @@ _DETAILS = {
     "messages": "date",
     "notes": "page, rowid",
     "findings": "page, kind, detail",
+    "similar_documents": "similarity DESC, other_hash",
 }
 
 
@@ -107,6 +108,14 @@ def _describe(document: Record) -> None:
         ("title", document["title"]),
         ("author", document["author"]),
         ("created", document["created_at"]),
+        (
+            "own date",
+            document["date"] and f"{document['date']} ({document['date_reason'].replace('_', ' ')})",
+        ),
+        *(
+            ("near-copy", f"{other['other_hash']} ({other['similarity']:.0%})")
+            for other in document["similar_documents"]
+        ),
         ("dates", ", ".join(dates[:_DATES_LISTED]) + (", ..." if len(dates) > _DATES_LISTED else "")),
         *(fact for source in document["sources"] for fact in _source_facts(source)),
         ("stored in", document["folder"]),

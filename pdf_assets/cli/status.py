@@ -2,13 +2,15 @@
 
 import click
 
-from pdf_assets.catalog.coverage import Scope
+from pdf_assets.catalog.connection import Connection
+from pdf_assets.catalog.coverage import Scope, coverage
 from pdf_assets.catalog.input_status import InputStatus
+from pdf_assets.catalog.overview import Count, count_facets
 from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import Record, require_collection
 from pdf_assets.catalog.staleness import stale_results
 from pdf_assets.cli.options import collection_option, format_option, load_settings
-from pdf_assets.cli.output import print_records, say
+from pdf_assets.cli.output import print_records, print_rows, say
 from pdf_assets.core.errors import UsageError
 from pdf_assets.pipeline.plan import full_plan
 
@@ -19,17 +21,24 @@ _LISTED = 20
 @click.option("--inputs", is_flag=True, help="List every file and row: done, duplicate, pending or failed.")
 @click.option("--failures", is_flag=True, help="List what failed, with the cause.")
 @click.option("--findings", is_flag=True, help="List what a person should check, such as parts left unread.")
+@click.option(
+    "--overview", is_flag=True, help="Count documents and pages by type, language, folder, year and more."
+)
 @collection_option
 @format_option
-def status(inputs: bool, failures: bool, findings: bool, collection: str | None, output_format: str) -> None:
+def status(
+    inputs: bool, failures: bool, findings: bool, overview: bool, collection: str | None, output_format: str
+) -> None:
     """Count what is done, pending, stale and failed."""
-    if findings and (inputs or failures):
-        raise UsageError("Give --findings without --inputs and --failures.")
+    if findings + overview + (inputs or failures) > 1:
+        raise UsageError(f"Give --{'findings' if findings else 'overview'} without the other lists.")
     settings = load_settings()
     with open_catalog(settings) as catalog:
         require_collection(catalog, collection)
         input_status = InputStatus(catalog, list(full_plan(settings).selected), Scope(collection))
-        if inputs:
+        if overview:
+            _show_overview(catalog, Scope(collection), output_format)
+        elif inputs:
             rows = input_status.inputs()
             print_records([row for row in rows if row["state"] == "failed" or not failures], output_format)
         elif failures:
@@ -50,6 +59,12 @@ def status(inputs: bool, failures: bool, findings: bool, collection: str | None,
                 _describe(counts, input_status.failures())
             else:
                 print_records(counts, output_format)
+
+
+def _show_overview(catalog: Connection, scope: Scope, output_format: str) -> None:
+    print_rows(Count._fields, count_facets(catalog, scope), output_format)
+    if gaps := coverage(catalog, scope).gaps:
+        say(f"Not read: {gaps}.", err=output_format != "table")
 
 
 def _describe(counts: list[Record], failures: list[Record]) -> None:

@@ -10,7 +10,7 @@ T = TypeVar("T")
 _MOST_DIGITS = 15  # A spreadsheet keeps no more, so a longer one is an identifier.
 _BY_DECIMAL_MARK = {
     mark: re.compile(
-        rf"[-−]?(?:0|[1-9]\d*|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+|[1-9]\d{{0,2}}(?:[' \xa0\u202f\u2009]\d{{3}})+)"
+        rf"[-−]?(?:0|[1-9]\d*|[1-9]\d{{0,2}}(?:(?:[{group}]\d{{3}})+|(?:[' \xa0\u202f\u2009]\d{{3}})+))"
         rf"(?:[{mark}]\d+)?",
         re.ASCII,
     )

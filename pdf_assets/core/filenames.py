@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
@@ -38,3 +39,8 @@ def place_name(uri: str, path: str | None, container: str | None, manifest_row: 
         return f"{path} in {container}"
     place = printable(file) if (file := uri_path(uri.partition("#row=")[0])) else uri
     return f"{place} (row {manifest_row})" if manifest_row else place
+
+
+def common_folder(places: Iterable[str]) -> str:
+    """Give the deepest folder that holds all these paths or addresses, with its last slash."""
+    return "".join(os.path.commonprefix(list(places)).rpartition("/")[:2])  # noqa: RUF071

@@ -11,6 +11,7 @@ from typing import Any
 from pdf_assets.catalog.rows import page_languages, table_rows
 from pdf_assets.core.settings import Settings
 from pdf_assets.engines.analysis.dates import find_dates
+from pdf_assets.engines.analysis.dates.own import CREATION_HEADERS
 from pdf_assets.export.destination import Destination, safe_stem
 from pdf_assets.export.files import made
 from pdf_assets.export.items import Item
@@ -26,7 +27,7 @@ _ALPHABET = "ABCDEFGHKMNPQRSTUVWXYZ123456789"
 # The headers for each, without case, spaces or punctuation. The earlier wins.
 _READER_FIELDS = {
     "released_at": "releasedat releasedate narareleasedate datereleased released",
-    "created_at": "createdat creationdate documentdate docdate datecreated created date",
+    "created_at": CREATION_HEADERS,
     "agency": "agency originatingagency originator",
     "to_name": "toname to recipient",
     "from_name": "fromname from sender author",

@@ -1,10 +1,13 @@
 """Text, Markdown, tables and searchable PDFs, under the names that the documents came with."""
 
 import unicodedata
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from pdf_assets.core.errors import DocumentError
+from pdf_assets.core.filenames import common_folder
 from pdf_assets.export.destination import Destination, safe_stem
 from pdf_assets.export.items import Item
 from pdf_assets.sdk.best_text import best_text
@@ -18,27 +21,36 @@ from pdf_assets.stages.text import Text
 from pdf_assets.store.records import Results, StageResult
 
 
-class _NamedExport:
-    def __init__(self, items: Sequence[Item], destination: Destination) -> None:
+class NamedExport(ABC):
+    """With `keeps_folders`, files lie as they were found, from the deepest folder that holds them all."""
+
+    def __init__(self, items: Sequence[Item], destination: Destination, keeps_folders: bool = False) -> None:
         self._destination = destination
+        places = [source["place"] for item in items for source in item.sources]
+        self._top = len(common_folder(places)) if keeps_folders else None
         self._bearers: dict[str, set[str]] = defaultdict(set)
         for item in items:
             for source in item.sources:
-                self._bearers[_folded(safe_stem(source["name"]))].add(item.document.content_hash)
+                self._bearers[_folded(self._stem(source))].add(item.document.content_hash)
+
+    @abstractmethod
+    def write(self, item: Item) -> None: ...
+
+    def _stem(self, source: dict[str, Any]) -> str:
+        folders = [] if self._top is None else source["place"][self._top :].split("/")[:-1]
+        return "/".join(map(safe_stem, [*filter(None, folders), source["name"]]))
 
     def _stems(self, item: Item) -> list[str]:
         """Give a file name for each name that it was found under.
 
         A name that documents share gets part of the hash.
         """
-        stems = {
-            _folded(stem): stem for stem in (safe_stem(source["name"]) for source in reversed(item.sources))
-        }
+        stems = {_folded(stem): stem for stem in map(self._stem, reversed(item.sources))}
         suffix = f"-{item.document.content_hash[:8]}"
         return [stem + suffix * (len(self._bearers[folded]) > 1) for folded, stem in stems.items()]
 
 
-class TextExport(_NamedExport):
+class TextExport(NamedExport):
     def write(self, item: Item) -> None:
         made(results := item.document.results(), Text.name)
         text = "".join(f"{page.text}\n\f" for page in best_text(item.document, results))
@@ -46,21 +58,21 @@ class TextExport(_NamedExport):
             self._destination.write(f"{stem}.txt", text.encode())
 
 
-class MarkdownExport(_NamedExport):
+class MarkdownExport(NamedExport):
     def write(self, item: Item) -> None:
         text = _laid_out(item).markdown().encode()
         for stem in self._stems(item):
             self._destination.write(f"{stem}.md", text)
 
 
-class CsvExport(_NamedExport):
+class CsvExport(NamedExport):
     def write(self, item: Item) -> None:
         for table in _laid_out(item).tables():
             for stem in self._stems(item):
                 self._destination.write(f"{stem}.table-{table.number}.csv", table.csv().encode())
 
 
-class XlsxExport(_NamedExport):
+class XlsxExport(NamedExport):
     def write(self, item: Item) -> None:
         if tables := list(_laid_out(item).tables()):
             data = workbook(tables)
@@ -73,7 +85,7 @@ def _laid_out(item: Item) -> Document:
     return Document(item.document, results)
 
 
-class PdfExport(_NamedExport):
+class PdfExport(NamedExport):
     def write(self, item: Item) -> None:
         results = item.document.results()
         searchable = results.get(SearchablePdf.name)

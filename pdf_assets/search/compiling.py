@@ -6,13 +6,17 @@ from functools import cache
 
 from tantivy import Occur, Query, Searcher
 
-from pdf_assets.core.entitlement import Entitlement
+from pdf_assets.core.errors import UsageError
 from pdf_assets.engines.analysis.ngrams import gematria
+from pdf_assets.search.documents import of_documents, pages_by_document, satisfying
 from pdf_assets.search.marking import Marker
+from pdf_assets.search.patterns import Nearby, Pattern, Sloppy
 from pdf_assets.search.phrases import Phrases, all_query, any_query
-from pdf_assets.search.request import Options, has_tag, visible_to
-from pdf_assets.search.schema import SCHEMA, tag
-from pdf_assets.search.syntax import Node, Not, Or, Phrase, wanted_phrases
+from pdf_assets.search.readings import spell_out
+from pdf_assets.search.request import Options, has_tag, without
+from pdf_assets.search.schema import ONLY_NAMED, SCHEMA, tag
+from pdf_assets.search.spellings import STEMMERS
+from pdf_assets.search.syntax import Leaf, Near, Node, Not, Or, Phrase, wanted_phrases
 from pdf_assets.search.variants import Choice, Prefix, Variants
 
 _EXACT_BOOST = 3
@@ -25,43 +29,123 @@ class Compiled:
         self,
         node: Node | None,
         options: Options,
-        entitlement: Entitlement,
+        scope: Query,
+        visible: Query,
         searcher: Searcher,
         variants: Variants,
     ) -> None:
-        self._options, self._searcher = options, searcher
-        self._scope = all_query([visible_to(entitlement), *options.filters()])
+        """`scope` is the pages that pass the filters, and `visible` all that the caller may see."""
+        self._options, self._searcher, self._variants = options, searcher, variants
+        self._scope = visible if options.scope == "document" else scope
         self._phrases = Phrases(searcher, variants, self._scope)
-        self._choice = cache(
-            lambda word: variants.of(word, fuzzy=options.fuzzy, sounds_like=options.sounds_like)
+        self._languages = (
+            [code for code in variants.languages or ["en"] if code in STEMMERS] if options.word_forms else []
         )
-        self._in_text, self._anywhere = cache(self._text_query), cache(self._text_or_record_query)
-        self._uses_records = False
+        self._choice, self._in_text = cache(self._words_for), cache(self._text_query)
+        self._in_record = cache(self._record_query)
         wanted = list(dict.fromkeys(wanted_phrases(node))) if node else []
-        parts = [_combine(node, self._anywhere) if node else Query.all_query(), self._scope]
-        if node and wanted and self._uses_records:
-            # A record belongs to every page of its document, but is a hit by itself only on the first.
-            reasons = [*map(self._in_text, wanted), _combine(node, self._in_text), has_tag(tag("first"))]
-            parts.append(Query.const_score_query(any_query(reasons), 0))
-        self.query = all_query(parts)
+        named = list(filter(None, map(self._in_record, wanted)))
+        query = (
+            self._by_document(node, wanted)
+            if node and options.scope == "document"
+            else self._by_page(node, wanted)
+        )
+        # A file without pages is a hit only by its name.
+        unnamed = without(has_tag(ONLY_NAMED), any_query(named))
+        self.query = without(all_query([query, scope]), unnamed)
         if cipher := options.gematria:
-            self.marker = Marker(cipher=cipher, sums=frozenset(_sum(phrase, cipher) for phrase in wanted))
+            self.marker = Marker(cipher=cipher, sums=frozenset(_sum(leaf, cipher) for leaf in wanted))
         else:
-            self.marker = Marker(list(map(self._pattern, wanted)))
+            self.marker = Marker(
+                [self._pattern(leaf, language) for leaf in wanted for language in ("", *self._languages)]
+            )
 
-    def _pattern(self, phrase: Phrase) -> tuple[Choice, ...]:
-        return tuple(map(self._choice, phrase.words))
+    def _by_page(self, node: Node | None, wanted: list[Leaf]) -> Query:
+        if not node:
+            return Query.all_query()
+        if not any(map(self._in_record, wanted)):
+            return _combine(node, self._anywhere)
+        # A record belongs to every page of its document, but is a hit by itself only on the first.
+        reasons = [*map(self._in_text, wanted), _combine(node, self._in_text), has_tag(tag("first"))]
+        return all_query([_combine(node, self._anywhere), Query.const_score_query(any_query(reasons), 0)])
 
-    def _text_or_record_query(self, phrase: Phrase) -> Query:
-        in_record = None if self._options.gematria else self._phrase("record", phrase)
-        if not (in_record and self._searcher.search(in_record, 1, count=False).hits):
-            return self._in_text(phrase)
-        self._uses_records = True
-        return any_query([self._in_text(phrase), in_record])
+    def _by_document(self, node: Node, wanted: list[Leaf]) -> Query:
+        """Find the pages that have a wanted phrase, in the documents for which the whole query holds."""
+        first = has_tag(tag("first"))
 
-    def _text_query(self, phrase: Phrase) -> Query:
-        if not (cipher := self._options.gematria):
-            return self._phrase("text", phrase)
+        @cache
+        def having(leaf: Leaf | None) -> set[int]:
+            return set(
+                pages_by_document(
+                    self._searcher, all_query([self._anywhere(leaf) if leaf else first, self._scope])
+                )
+            )
+
+        documents = satisfying(node, having)
+        in_text = any_query(map(self._in_text, wanted))
+        others = documents - set(
+            pages_by_document(self._searcher, all_query([in_text, of_documents(documents)]))
+        )
+        return any_query(
+            [all_query([in_text, of_documents(documents)]), all_query([first, of_documents(others)])]
+        )
+
+    def _words_for(self, word: str, language: str) -> Choice:
+        options = self._options
+        choice = self._variants.of(
+            word, fuzzy=options.fuzzy, sounds_like=options.sounds_like, any_script=options.any_script
+        )
+        return (
+            choice | self._variants.forms(word, language)
+            if language and isinstance(choice, frozenset)
+            else choice
+        )
+
+    def _run(self, phrase: Phrase, language: str = "") -> tuple[Choice, ...]:
+        return tuple(self._choice(word, language) for word in phrase.words)
+
+    def _pattern(self, leaf: Leaf, language: str) -> Pattern:
+        if isinstance(leaf, Near):
+            return Nearby(self._run(leaf.first, language), self._run(leaf.second, language), leaf.distance)
+        return Sloppy(self._run(leaf, language), leaf.slop) if leaf.slop else self._run(leaf, language)
+
+    def _anywhere(self, leaf: Leaf) -> Query:
+        return (
+            any_query([self._in_text(leaf), found])
+            if (found := self._in_record(leaf))
+            else self._in_text(leaf)
+        )
+
+    def _record_query(self, leaf: Leaf) -> Query | None:
+        if self._options.gematria or isinstance(leaf, Near):
+            return None
+        query = self._phrase("record", leaf)
+        return query if self._searcher.search(query, 1, count=False).hits else None
+
+    def _text_query(self, leaf: Leaf) -> Query:
+        if cipher := self._options.gematria:
+            return self._equal_sums(leaf, cipher)
+        queries, plain = [self._leaf(leaf, "")], self._pattern(leaf, "")
+        for language in (language for language in self._languages if self._pattern(leaf, language) != plain):
+            # A page whose language is not known may be in any.
+            known = (
+                has_tag(tag("language", other)) for other in self._variants.languages if other != language
+            )
+            queries.append(
+                Query.const_score_query(without(self._leaf(leaf, language), any_query(known)), 0.001)
+            )
+        return any_query(queries) if queries[1:] else queries[0]
+
+    def _leaf(self, leaf: Leaf, language: str) -> Query:
+        if isinstance(leaf, Near):
+            runs = self._run(leaf.first, language), self._run(leaf.second, language)
+            return self._phrases.nearby(*runs, leaf.distance, spell_out(leaf))
+        if not leaf.slop:
+            return self._phrase("text", leaf, language)
+        loose = self._phrases.sloppy(self._run(leaf, language), leaf.slop, spell_out(leaf))
+        return any_query([self._phrase("text", leaf, language), Query.const_score_query(loose, 0.001)])
+
+    def _equal_sums(self, phrase: Leaf, cipher: str) -> Query:
         # No index knows the sums, so every page that passes the filters is read.
         marker, pages = Marker(cipher=cipher, sums=frozenset([_sum(phrase, cipher)])), []
         for _, address in self._searcher.search(self._scope, max(1, self._searcher.num_docs)).hits:
@@ -70,8 +154,8 @@ class Compiled:
                 pages.append(entry["key"][0])
         return Query.term_set_query(SCHEMA, "key", pages)
 
-    def _phrase(self, field: str, phrase: Phrase) -> Query:
-        typed, pattern = [word.removesuffix("*") for word in phrase.words], self._pattern(phrase)
+    def _phrase(self, field: str, phrase: Phrase, language: str = "") -> Query:
+        typed, pattern = [word.removesuffix("*") for word in phrase.words], self._run(phrase, language)
         exact = (
             Query.phrase_query(SCHEMA, field, [*typed])
             if typed[1:]
@@ -83,8 +167,8 @@ class Compiled:
         return any_query([Query.boost_query(exact, _EXACT_BOOST), Query.const_score_query(loose, 0.001)])
 
 
-def _combine(node: Node, query_for: Callable[[Phrase], Query]) -> Query:
-    if isinstance(node, Phrase):
+def _combine(node: Node, query_for: Callable[[Leaf], Query]) -> Query:
+    if isinstance(node, Phrase | Near):
         return query_for(node)
     if isinstance(node, Or):
         return any_query(_combine(part, query_for) for part in node.parts)
@@ -95,7 +179,9 @@ def _combine(node: Node, query_for: Callable[[Phrase], Query]) -> Query:
     return Query.boolean_query([*((Occur.Must, query) for query in musts), *nots])
 
 
-def _sum(phrase: Phrase, cipher: str) -> int:
+def _sum(phrase: Leaf, cipher: str) -> int:
     """Give a phrase's sum, where a number stands for itself."""
+    if isinstance(phrase, Near) or phrase.slop:
+        raise UsageError("Gematria cannot be combined with a distance.")
     text = " ".join(phrase.words)
     return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else gematria(text, cipher)

@@ -3,22 +3,24 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import tantivy
 from tantivy import Occur, Query
 
+from pdf_assets.catalog.coverage import Scope
 from pdf_assets.core.entitlement import EVERYTHING, Entitlement
 from pdf_assets.core.errors import RunError, UsageError
 from pdf_assets.engines.analysis.words import Span
 from pdf_assets.search.compiling import Compiled
+from pdf_assets.search.documents import folded_copies, of_documents, selected
 from pdf_assets.search.marking import Marker
-from pdf_assets.search.phrases import TooBroadError
+from pdf_assets.search.phrases import TooBroadError, all_query
 from pdf_assets.search.readings import other_readings, spell_out
-from pdf_assets.search.request import Options, has_tag, visible_to
-from pdf_assets.search.schema import tag
+from pdf_assets.search.request import Options, has_tag, visible_to, without
+from pdf_assets.search.schema import ONLY_NAMED, document_number, tag
 from pdf_assets.search.syntax import Node
 from pdf_assets.search.variants import Variants
 
@@ -44,6 +46,9 @@ class Hit:
     metadata: dict[str, str]
     collections: list[str]
     is_current: bool  # False if every source of the document has since changed or gone.
+    path: str | None = None  # Where it was found. None if that is an owner's secret.
+    other_paths: list[str] = field(default_factory=list)
+    copies: list[str] = field(default_factory=list)  # The hashes of the near-copies that were folded into it.
 
 
 class OtherReading(NamedTuple):
@@ -64,7 +69,8 @@ class DocumentHit(NamedTuple):
 class Finder:
     """Searches the index as it was when it was opened."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, catalog_path: Path) -> None:
+        self._catalog_path = catalog_path
         try:
             index = tantivy.Index.open(str(folder))
             index.config_reader("manual")
@@ -76,7 +82,7 @@ class Finder:
         self._variants = Variants(self._searcher)
 
     def page_count(self, entitlement: Entitlement = EVERYTHING) -> int:
-        return _count(self._searcher, visible_to(entitlement))
+        return _count(self._searcher, without(visible_to(entitlement), has_tag(ONLY_NAMED)))
 
     def values(self, kind: str, entitlement: Entitlement = EVERYTHING) -> list[str]:
         """List the collections or the languages, the commonest first."""
@@ -89,8 +95,16 @@ class Finder:
 
     def find(self, node: Node | None, options: Options, entitlement: Entitlement = EVERYTHING) -> "Found":
         """Prepare a search. Raises `TooBroadError` rather than give only some of the pages."""
-        compiled = Compiled(node, options, entitlement, self._searcher, self._variants)
-        return Found(self._searcher, compiled.query, compiled.marker, options)
+        visible = visible_to(entitlement)
+        filters = [visible, *options.filters()]
+        if options.selection:
+            scope = Scope(options.collection or None, options.current, entitlement)
+            filters.append(selected(self._catalog_path, scope, options.selection))
+        compiled = Compiled(node, options, all_query(filters), visible, self._searcher, self._variants)
+        copies = (
+            folded_copies(self._catalog_path, self._searcher, compiled.query) if options.fold_copies else {}
+        )
+        return Found(self._searcher, compiled.query, compiled.marker, options, copies)
 
     def other_readings(
         self, text: str, node: Node | None, found: "Found", entitlement: Entitlement = EVERYTHING
@@ -99,15 +113,24 @@ class Finder:
         others = []
         for other in other_readings(text, node) if node and not found.options.gematria else ():
             with suppress(TooBroadError):
-                query = self.find(other, found.options, entitlement).query
-                beyond = Query.boolean_query([(Occur.Must, query), (Occur.MustNot, found.query)])
+                query = self.find(other, replace(found.options, fold_copies=False), entitlement).query
+                beyond = without(query, found.unfolded)
                 others.append(OtherReading(spell_out(other), _count(self._searcher, beyond)))
         return [other for other in others if other.more_pages]
 
 
 class Found:
-    def __init__(self, searcher: tantivy.Searcher, query: Query, marker: Marker, options: Options) -> None:
-        self._searcher, self.query, self.options = searcher, query, options
+    def __init__(
+        self,
+        searcher: tantivy.Searcher,
+        query: Query,
+        marker: Marker,
+        options: Options,
+        copies: dict[str, list[str]],
+    ) -> None:
+        self._searcher, self.unfolded, self.options, self._copies = searcher, query, options, copies
+        folded = [document_number(key) for keys in copies.values() for key in keys]
+        self.query = without(query, of_documents(folded)) if folded else query
         self.marker = marker
         self.total = 0  # Of pages, once some have been asked for.
 
@@ -138,18 +161,22 @@ class Found:
 
     def page_numbers(self, content_hash: str) -> list[int]:
         query = Query.boolean_query(
-            [(Occur.Must, has_tag(tag("document", content_hash))), (Occur.Must, self.query)]
+            [(Occur.Must, has_tag(tag("document", content_hash))), (Occur.Must, self.unfolded)]
         )
         hits = self._searcher.search(query, max(1, _count(self._searcher, query)), count=False).hits
         return sorted(filter(None, (_key(self._searcher.doc(address))[1] for _, address in hits)))
+
+    def places(self) -> list[tuple[str, int]]:
+        """List the content hash and page of every hit."""
+        return [_key(self._searcher.doc(address)) for _, address in self._ranked(None)]
 
     def timeline(self) -> dict[str, int]:
         """How many of the pages name a date in each year or, within a short range, each month."""
         first, last = self.options.date_range
         by_month = last.year - first.year < _MONTHS_UP_TO_YEARS
-        field = "month" if by_month else "year"
+        unit = "month" if by_month else "year"
         low, high = (day.year * 100 + day.month if by_month else day.year for day in (first, last))
-        counted = self._searcher.aggregate(self.query, {"n": {"terms": {"field": field, "size": _BUCKETS}}})
+        counted = self._searcher.aggregate(self.query, {"n": {"terms": {"field": unit, "size": _BUCKETS}}})
         counts = sorted((int(bucket["key"]), bucket["doc_count"]) for bucket in counted["n"]["buckets"])
         return {
             f"{key // 100:04}-{key % 100:02}" if by_month else f"{key:04}": count
@@ -178,6 +205,10 @@ class Found:
             if (found := self.marker.snippet(" · ".join(filter(None, said)))).highlights:
                 snippet, record = found, other
                 break
+        if not snippet.highlights:
+            named = (self.marker.snippet(label) for label in about["labels"] if label)
+            snippet = next((found for found in named if found.highlights), snippet)
+        paths = about["paths"]
         return Hit(
             content_hash,
             about["name"],
@@ -187,6 +218,9 @@ class Found:
             **record,
             collections=about["collections"],
             is_current=about["is_current"],
+            path=paths[0] if paths else None,
+            other_paths=paths[1:],
+            copies=self._copies.get(content_hash, []),
         )
 
 

@@ -16,15 +16,33 @@ import tantivy
 from pdf_assets.core.entitlement import PUBLIC
 from pdf_assets.engines.analysis.tidy import tidy
 from pdf_assets.engines.analysis.words import BARRIER, fold
-from pdf_assets.search.schema import FORMAT_VERSION, SCHEMA, STATE_FILE, mention_tag, record_texts, tag
+from pdf_assets.search.schema import (
+    FORMAT_VERSION,
+    ONLY_NAMED,
+    SCHEMA,
+    STATE_FILE,
+    document_number,
+    mention_tag,
+    record_texts,
+    tag,
+)
 
 _REVISIONS_FILE = "revisions.parquet"  # Written after each commit, so a crash only repeats work.
 _WRITER_BYTES = 64_000_000
 _ROWS_AT_ONCE = 2000
+_MOST_PATHS = 100
 _BROKEN_WORD = re.compile(r"-\n[ \t]*(?=[^\W\d_])")
 
+# A member's path changes with its container's, although its own records do not.
+_CURRENT = """
+    SELECT content_hash, revision || coalesce(places::VARCHAR, '') AS revision FROM internal.revisions
+        LEFT JOIN (
+        SELECT content_hash, bit_xor(hash(place, collection)) AS places FROM sources
+            WHERE parent_hash IS NOT NULL GROUP BY 1
+    ) USING (content_hash) WHERE content_hash IS NOT NULL
+"""
 _DOCUMENTS = """
-    SELECT content_hash, d.name, coalesce(d.page_count, 0), list(s ORDER BY s.uri, s.manifest_row)
+    SELECT content_hash, d.name, d.title, coalesce(d.page_count, 0), list(s ORDER BY s.uri, s.manifest_row)
     FROM documents d SEMI JOIN changed USING (content_hash)
     JOIN sources s USING (content_hash) GROUP BY ALL
 """
@@ -54,14 +72,13 @@ def update_index(folder: Path, catalog: duckdb.DuckDBPyConnection, state: str, *
         folder.mkdir(parents=True, exist_ok=True)
         index = tantivy.Index(SCHEMA, str(folder))
     revisions, draft = folder / _REVISIONS_FILE, folder / "draft"
-    current = "SELECT content_hash, revision FROM internal.revisions WHERE content_hash IS NOT NULL"
     if revisions.exists():
-        differing = f"FROM ({current}) a FULL JOIN read_parquet($1) b USING (content_hash)"
+        differing = f"FROM ({_CURRENT}) a FULL JOIN read_parquet($1) b USING (content_hash)"
         query = f"SELECT content_hash {differing} WHERE a.revision IS DISTINCT FROM b.revision"
         # DuckDB takes a path for a pattern.
         catalog.execute(f"CREATE TEMP TABLE changed AS {query}", [glob.escape(str(revisions))])
     else:
-        catalog.execute(f"CREATE TEMP TABLE changed AS SELECT content_hash FROM ({current})")
+        catalog.execute(f"CREATE TEMP TABLE changed AS SELECT content_hash FROM ({_CURRENT})")
     if changed := catalog.execute("FROM changed").fetchall():
         writer = index.writer(_WRITER_BYTES, num_threads=1)
         for (content_hash,) in changed if revisions.exists() else ():
@@ -71,7 +88,7 @@ def update_index(folder: Path, catalog: duckdb.DuckDBPyConnection, state: str, *
         writer.commit()
         writer.wait_merging_threads()
     if changed or not revisions.exists():
-        catalog.sql(current).write_parquet(str(draft))
+        catalog.sql(_CURRENT).write_parquet(str(draft))
         draft.replace(revisions)
     draft.write_text(state)
     draft.replace(folder / STATE_FILE)
@@ -93,7 +110,9 @@ def _existing(folder: Path) -> tantivy.Index | None:
 class _About:
     """What each page of one document carries."""
 
-    def __init__(self, content_hash: str, name: str, sources: list[dict[str, Any]]) -> None:
+    def __init__(
+        self, content_hash: str, name: str, title: str | None, sources: list[dict[str, Any]]
+    ) -> None:
         self.content_hash = content_hash
         is_current = any(source["is_current"] for source in sources)
         self.tags = [tag("document", content_hash), *[tag("current")] * is_current]
@@ -109,16 +128,25 @@ class _About:
             for s in sources
         ]
         records = [record for record in records if any(record.values())]
-        self.record = list(map(fold, record_texts(records)))
+        sources.sort(key=lambda source: (not source["is_current"], source["place"]))
+        labels = [
+            *(text for source in sources[:_MOST_PATHS] for text in (_short_path(source), source["name"])),
+            title,
+        ]
         collections = sorted({source["collection"] for source in sources} - {None})
         self.tags += [tag("collection", name) for name in collections]
         self.tags += {tag("current", s["collection"]) for s in sources if s["collection"] and s["is_current"]}
         about = {"name": name, "collections": collections, "records": records, "is_current": is_current}
+        about |= {"labels": labels, "paths": list(dict.fromkeys(s["place"] for s in sources[:_MOST_PATHS]))}
+        self.record, self.has_record = list(map(fold, record_texts(about))), bool(records)
         self.stored = json.dumps(about).encode()
 
     def entry(self, page: int, text: str) -> tantivy.Document:
         entry = tantivy.Document()
         entry.add_text("text", fold(text))
+        entry.add_integer("document", document_number(self.content_hash))
+        if not (page or self.has_record):
+            entry.add_text("tag", ONLY_NAMED)
         entry.add_text("key", f"{self.content_hash} {page}")
         entry.add_bytes("about", self.stored)
         entry.add_bytes("wording", text.encode())
@@ -129,11 +157,17 @@ class _About:
         return entry
 
 
+def _short_path(source: dict[str, Any]) -> str:
+    """Give the path from the folder or container that was taken in. Those above it are in every path."""
+    depth = (source["path"] or "").count("/") + 1 + bool(source["path"])
+    return "/".join(source["place"].split("/")[-depth:])
+
+
 def _entries(catalog: duckdb.DuckDBPyConnection) -> Iterator[tantivy.Document]:
     abouts = {}
-    for content_hash, name, page_count, sources in _rows(catalog, _DOCUMENTS):
-        abouts[content_hash] = about = _About(content_hash, name, sources)
-        if about.record and not page_count:  # A file that did not open can still be found by its record.
+    for content_hash, name, title, page_count, sources in _rows(catalog, _DOCUMENTS):
+        abouts[content_hash] = about = _About(content_hash, name, title, sources)
+        if about.record and not page_count:  # A file that did not open can still be found by its name.
             yield about.entry(0, "")
     # What changed was appended, so the text of all earlier rows need not be read.
     [(first,)] = catalog.execute(

@@ -1,14 +1,13 @@
 """Find again in a page's text what a query found, and cut a snippet around it."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from pdf_assets.engines.analysis.ngrams import gematria, runs
 from pdf_assets.engines.analysis.words import BARRIER, Span, fold, unfold
-
-Pattern = Sequence[Container[str]]  # For each word of a phrase, the words that will do.
+from pdf_assets.search.patterns import Pattern, places_of
 
 _SNIPPET_CHARACTERS, _LEAD_CHARACTERS = 220, 60
 _SPANS_WEIGHED = 30
@@ -70,18 +69,11 @@ class Marker:
         words = list(re.finditer(r"\S+", fold(text)))
         texts = [word[0] for word in words]
         found = [
-            (words[index].start(), words[index + len(pattern) - 1].end())
+            (words[place[0]].start(), words[place[-1]].end())
             for pattern in self.patterns
-            for index in starts_of(pattern, texts)
+            for place in places_of(pattern, texts)
         ]
         return unfold(text, found) if found else []
-
-
-def starts_of(pattern: Pattern, words: Sequence[str]) -> Iterator[int]:
-    """Each index in the folded words at which the phrase begins."""
-    for index in range(len(words) - len(pattern) + 1):
-        if words[index] in pattern[0] and all(words[index + n] in choice for n, choice in enumerate(pattern)):
-            yield index
 
 
 def pieces(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, bool]]:

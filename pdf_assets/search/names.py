@@ -1,14 +1,15 @@
 """Read a list of names or queries, and decide which column holds them."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from pdf_assets.core.errors import UsageError
 from pdf_assets.core.sheets import HEADER_WITHIN_ROWS, Row, read_rows
-from pdf_assets.search.syntax import Node, QueryError, any_of, parse, phrase
+from pdf_assets.search.syntax import Node, QueryError, any_of, near, parse, phrase
 
-_SYNTAX = re.compile(r"""["“„«(\[{|]|&&|(?<!\w)!|\s(?:and|or|not)\s|^not\s""", re.IGNORECASE)
+_SYNTAX = re.compile(r"""["“„«(\[{|]|&&|(?<!\w)!|\s(?:and|or|not)\s|^not\s|\snear/\d""", re.IGNORECASE)
 _KINDS = "person|company|entity|organi[sz]ation|business|supplier|vendor|customer|client|party|term|keyword"
 # Without case, spaces or punctuation. The earlier wins, and two in a row are the halves of a name.
 _QUERY, _NAME = ("(search)?quer(y|ies)|search",), ("(full)?names?",)
@@ -61,18 +62,34 @@ def read_names(path: Path, column: str | None = None) -> NameList:
     return NameList(lines, f"{path}{f', sheet {rows[0].sheet}' if rows[0].sheet else ''}: {choice}")
 
 
-def name_or_query(text: str, is_query: bool | None) -> Node:
-    """Parse one line.
+def name_or_query(
+    text: str, is_query: bool | None, distance: int | None = None, *, is_exact: bool = False
+) -> Node:
+    """Parse one line. With a `distance`, a name's first and last words may be so far apart, in either order.
 
     Unless the header says, it is a query if it has quotes, brackets or an operator but the comma.
     """
     if is_query or (is_query is None and _SYNTAX.search(text)):
         return parse(text)
     last, comma, first = text.partition(",")
-    spellings = [text, f"{first} {last}"] if comma and "," not in first else [text]
-    if not (found := [node for spelling in spellings if (node := phrase(spelling))]):
+    is_turned = comma and "," not in first
+    spoken = f"{first} {last}" if is_turned else text
+    if not (found := [node for spelling in dict.fromkeys([text, spoken]) if (node := phrase(spelling))]):
         raise QueryError("There is no letter or digit in it", text, 0)
-    return any_of(found)
+    return any_of(found if is_exact else [*found, *filter(None, _other_forms(spoken.split(), distance))])
+
+
+def _other_forms(parts: list[str], distance: int | None) -> Iterator[Node | None]:
+    """Yield the name with a middle name or initial more, or less."""
+    if len(parts) < 2 or not ((first := phrase(parts[0])) and (last := phrase(parts[-1]))):
+        return
+    if distance is not None:
+        yield near(first, last, distance)
+    if len(parts) == 2:
+        yield phrase(" ".join(parts), slop=1)
+    elif len(parts) == 3 and (middle := parts[1].rstrip(".")).isalpha():
+        others = ["", f"{middle}*"] if len(middle) == 1 else [middle[0]]
+        yield from (phrase(f"{parts[0]} {other} {parts[2]}") for other in others)
 
 
 def _header(rows: list[Row], column: str | None) -> Row | None:

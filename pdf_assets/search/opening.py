@@ -18,13 +18,13 @@ def open_finder(settings: Settings) -> Finder:
     pull(settings)
     with suppress(FileNotFoundError):
         if (state := state_of(settings.catalog_path)) == (settings.index_path / STATE_FILE).read_text():
-            return _finder(settings.index_path, state)
+            return _finder(settings.index_path, settings.catalog_path, state)
     from pdf_assets.catalog.publish import open_catalog
     from pdf_assets.search.publish import publish_index
 
     with open_catalog(settings):
         publish_index(settings)
-    return Finder(settings.index_path)
+    return Finder(settings.index_path, settings.catalog_path)
 
 
 def search_coverage(settings: Settings, options: Options, entitlement: Entitlement = EVERYTHING) -> Coverage:
@@ -40,5 +40,5 @@ def _coverage(path: Path, _state: str, scope: Scope, stages: tuple[str, ...]) ->
 
 
 @lru_cache(maxsize=1)
-def _finder(folder: Path, _state: str) -> Finder:
-    return Finder(folder)
+def _finder(folder: Path, catalog_path: Path, _state: str) -> Finder:
+    return Finder(folder, catalog_path)

@@ -4,13 +4,13 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import product
+from itertools import pairwise, product
 
 from tantivy import Occur, Query, Searcher
 
 from pdf_assets.core.errors import UsageError
 from pdf_assets.engines.analysis.words import words
-from pdf_assets.search.marking import starts_of
+from pdf_assets.search.patterns import Nearby, Pattern, Sloppy, places_of
 from pdf_assets.search.schema import SCHEMA, record_texts
 from pdf_assets.search.variants import Choice, Prefix, Variants
 
@@ -48,15 +48,42 @@ class Phrases:
             is_short = all(len(regex.encode()) <= _REGEX_BYTES for some in regexes for regex in some)
             if is_short and math.prod(map(len, regexes)) <= _MAX_REGEX_PHRASES:
                 return any_query(Query.regex_phrase_query(SCHEMA, field, [*r]) for r in product(*regexes))
-        return self._by_reading(field, pattern, typed)
+        return self._by_reading(
+            field, pattern, [self._any_word(field, choice) for choice in set(pattern)], typed
+        )
+
+    def nearby(self, first: Sequence[Choice], second: Sequence[Choice], distance: int, typed: str) -> Query:
+        runs = [self.query("text", run, typed) for run in (first, second)]
+        # The index knows the distance between two single words. For others, that narrows the pages to read.
+        if ends := self._apart(first[0], second[0]):
+            reach = distance + max(len(first), len(second)) - 1
+            runs.append(
+                any_query(Query.phrase_query(SCHEMA, "text", [*pair], reach) for pair in (ends, ends[::-1]))
+            )
+            if len(first) == len(second) == 1:
+                return runs[-1]
+        return self._by_reading("text", Nearby(first, second, distance), runs, typed)
+
+    def sloppy(self, run: Sequence[Choice], slop: int, typed: str) -> Query:
+        needs = [self._any_word("text", choice) for choice in set(run)]
+        pairs = filter(None, (self._apart(one, other) for one, other in pairwise(run)))
+        close = [Query.phrase_query(SCHEMA, "text", [*pair], slop) for pair in pairs]
+        if len(run) == 2 and close:
+            return close[0]
+        return self._by_reading("text", Sloppy(run, slop), needs + close, typed)
+
+    def _apart(self, one: Choice, other: Choice) -> tuple[str, ...]:
+        """Give the two words, if each choice is one and they differ."""
+        both = (*one, *other) if isinstance(one, frozenset) and isinstance(other, frozenset) else ()
+        return both if len(both) == len(set(both)) == 2 else ()
 
     def _any_word(self, field: str, choice: Choice) -> Query:
         if isinstance(choice, Prefix) and len(choice.start.encode()) < _REGEX_BYTES:
             return Query.regex_query(SCHEMA, field, f"{choice.start}.*")
         return Query.term_set_query(SCHEMA, field, [*self._terms(choice)])
 
-    def _by_reading(self, field: str, pattern: Sequence[Choice], typed: str) -> Query:
-        candidates = all_query([self._scope, *(self._any_word(field, choice) for choice in set(pattern))])
+    def _by_reading(self, field: str, pattern: Pattern, needs: list[Query], typed: str) -> Query:
+        candidates = all_query([self._scope, *needs])
         result = self._searcher.search(candidates, self._pages_left + 1)
         if (count := len(result.hits)) > self._pages_left:
             raise TooBroadError(
@@ -69,8 +96,8 @@ class Phrases:
             if field == "text":
                 texts = [entry["wording"][0].decode()]
             else:
-                texts = record_texts(json.loads(entry["about"][0])["records"])
-            if any(next(starts_of(pattern, words(text)), None) is not None for text in texts):
+                texts = record_texts(json.loads(entry["about"][0]))
+            if any(any(places_of(pattern, words(text))) for text in texts):
                 keys.append(entry["key"][0])
         return Query.term_set_query(SCHEMA, "key", keys)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pdf_assets.engines.analysis.words import fold
-from pdf_assets.search.syntax import And, Node, Not, Or, Phrase, phrase
+from pdf_assets.search.syntax import And, Near, Node, Not, Or, Phrase, phrase
 
 _MAX_WORDS_APART = 12
 
@@ -14,7 +14,9 @@ def spell_out(node: Node, *, is_inner: bool = False) -> str:
     if isinstance(node, Phrase):
         pieces = re.split(r"(?<=\w)\*(?!\w)", node.typed)
         letters = ("".join(c if fold(c).strip() or not fold(c) else " " for c in piece) for piece in pieces)
-        return '"' + " ".join("*".join(letters).split()) + '"'
+        return '"' + " ".join("*".join(letters).split()) + '"' + f"~{node.slop}" * bool(node.slop)
+    if isinstance(node, Near):
+        return f"{spell_out(node.first)} NEAR/{node.distance} {spell_out(node.second)}"
     if isinstance(node, Not):
         return f"NOT {spell_out(node.part, is_inner=True)}"
     text = (" AND " if isinstance(node, And) else " OR ").join(
@@ -25,7 +27,11 @@ def spell_out(node: Node, *, is_inner: bool = False) -> str:
 
 def other_readings(text: str, node: Node) -> Iterator[Node]:
     """Yield the whole text as one phrase, as for a pasted sentence; and each phrase's words apart."""
-    if not re.search('["“„«]', text) and (literal := phrase(text, is_quoted=True)) and literal != node:
+    if (
+        not re.search('(?i)["“„«]|near/', text)
+        and (literal := phrase(text, is_quoted=True))
+        and literal != node
+    ):
         yield literal
     if (apart := _apart(node)) != node:
         yield apart
@@ -38,7 +44,7 @@ def _apart(node: Node) -> Node:
     """
     if isinstance(node, And | Or):
         return type(node)(tuple(map(_apart, node.parts)))
-    if isinstance(node, Not) or node.is_quoted:
+    if isinstance(node, Not | Near) or node.is_quoted:
         return node
     parts = [part for word in node.typed.split() if (part := phrase(word))]
     return And(tuple(parts)) if 1 < len(parts) <= _MAX_WORDS_APART else node

@@ -9,6 +9,7 @@ from datetime import date, timedelta
 
 from tantivy import FieldType, Occur, Query
 
+from pdf_assets.catalog.selection import Selection
 from pdf_assets.core.entitlement import Entitlement
 from pdf_assets.core.errors import UsageError
 from pdf_assets.engines.analysis.ngrams import CIPHERS
@@ -29,11 +30,23 @@ class Options:
     mention: str | None = None
     document: str | None = None
     current: bool = False
+    word_forms: bool = False
+    any_script: bool = False
+    scope: str | None = None  # `document` lets the parts of a query lie on different pages.
+    fold_copies: bool = False
+    path: str | None = None
+    type: str | None = None
+    year: str | None = None
+    sender: str | None = None
+    recipient: str | None = None
+    finding: str | None = None
 
     def __post_init__(self) -> None:
+        if self.scope not in (None, "", "page", "document"):
+            raise UsageError(f"The scope is page or document, not {self.scope}.")
         if self.gematria and self.gematria not in CIPHERS:
             raise UsageError(f"There is no cipher {self.gematria}. Choose from {', '.join(CIPHERS)}.")
-        if self.gematria and (self.fuzzy or self.sounds_like):
+        if self.gematria and (self.fuzzy or self.sounds_like or self.word_forms or self.any_script):
             raise UsageError("Gematria cannot be combined with another way of matching.")
         if self.date_range[0] > self.date_range[1]:
             raise UsageError(f"The dates are the wrong way round: {self.since} is after {self.until}.")
@@ -48,13 +61,22 @@ class Options:
         """The stages beside the text without which a page cannot pass the filters."""
         return ["dates"] * bool(self.since or self.until) + ["mentions"] * bool(self.language or self.mention)
 
+    @property
+    def selection(self) -> Selection:
+        return Selection(self.path, self.type, self.year, self.sender, self.recipient, self.finding)
+
+    @property
+    def has_filters(self) -> bool:
+        return bool(self.selection or list(self.filters()))
+
     def filters(self) -> Iterator[Query]:
+        """Yield the filters that the index knows. For `selection`, the catalogue is asked."""
         if self.current:
             yield has_tag(tag("current", self.collection or ""))
         if self.collection:
             yield has_tag(tag("collection", self.collection))
         if self.language:
-            yield has_tag(tag("language", _language_code(self.language)))
+            yield has_tag(tag("language", language_code(self.language)))
         if self.mention:
             yield has_tag(mention_tag(self.mention))
         if self.document:
@@ -82,12 +104,17 @@ def visible_to(entitlement: Entitlement) -> Query:
     return Query.boolean_query(labels)
 
 
+def without(query: Query, unwanted: Query) -> Query:
+    return Query.boolean_query([(Occur.Must, query), (Occur.MustNot, unwanted)])
+
+
 def has_tag(value: str) -> Query:
     """Adds nothing to a page's score."""
     return Query.const_score_query(Query.term_query(SCHEMA, "tag", value, "basic"), 0)
 
 
 def _days(text: str) -> tuple[date, date]:
+    text = text.strip()
     with suppress(ValueError):
         if re.fullmatch(r"(?!9999)[1-9][0-9]{3}(-[0-9]{2}){0,2}", text):
             first = date.fromisoformat(f"{text}-01-01"[:10])
@@ -96,7 +123,7 @@ def _days(text: str) -> tuple[date, date]:
     raise UsageError(f"{text} is not a date. Write 1963, 1963-11 or 1963-11-22.")
 
 
-def _language_code(language: str) -> str:
+def language_code(language: str) -> str:
     if len(language) == 2:
         return language.lower()
     import pycountry

@@ -1,6 +1,6 @@
 """What the index holds of a page."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,7 @@ import tantivy
 
 from pdf_assets.engines.analysis.words import words
 
-FORMAT_VERSION = "3"
+FORMAT_VERSION = "4"
 STATE_FILE = "follows"  # The format, and the catalogue file that the index was last brought up to.
 _SPACES = "whitespace"  # Text is folded before tantivy sees it.
 
@@ -19,6 +19,7 @@ def build_schema() -> tantivy.Schema:
     builder.add_text_field("record", tokenizer_name=_SPACES)  # What the sources say of the document.
     builder.add_text_field("tag", tokenizer_name="raw", index_option="basic")
     builder.add_integer_field("date", indexed=True)  # 19631122, 196311 or 1963.
+    builder.add_integer_field("document", indexed=True, fast=True)
     builder.add_integer_field("year", fast=True)
     builder.add_integer_field("month", fast=True)
     builder.add_text_field("key", stored=True, tokenizer_name="raw", index_option="basic")  # Hash and page.
@@ -34,15 +35,24 @@ def tag(kind: str, value: object = "") -> str:
     return f"{kind}:{value}"
 
 
+ONLY_NAMED = tag("only_named")  # On a file that has no pages and no record.
+
+
+def document_number(content_hash: str) -> int:
+    return int(content_hash[:15], 16)
+
+
 def mention_tag(value: str) -> str:
     """Make a mention's tag, without spacing, so that a number or an address is found however it is typed."""
     return tag("mention", "".join(words(value))[:300])
 
 
-def record_texts(records: Iterable[Mapping[str, Any]]) -> list[str]:
+def record_texts(about: Mapping[str, Any]) -> list[str]:
     """The values of the field `record`, before they are folded."""
-    texts = (text for r in records for text in (r["record_number"], r["title"], *r["metadata"].values()))
-    return [text for text in dict.fromkeys(texts) if text]
+    said = (
+        text for r in about["records"] for text in (r["record_number"], r["title"], *r["metadata"].values())
+    )
+    return [text for text in dict.fromkeys([*said, *about["labels"]]) if text]
 
 
 def state_of(catalog_path: Path) -> str:

@@ -14,6 +14,7 @@ BUILT_IN = (
     "layout",
     "tables",
     "chunks",
+    "similar_documents",
     "names",
     "renditions",
     "tei",

@@ -8,6 +8,7 @@ from functools import cached_property
 from pdf_assets.engines.analysis.tidy import tidy
 from pdf_assets.engines.ocr.need import Layer, ocr_reason
 from pdf_assets.engines.pdf.pdfium import PdfPage
+from pdf_assets.engines.pdf.survey import Survey
 from pdf_assets.engines.pdf.text import comments, has_ocr_marker, link_targets, typed_text
 from pdf_assets.sdk.base import Job, PageOutput, PageStage
 from pdf_assets.sdk.outputs import SOURCE_TEXTS, TEXT, TEXT_LAYERS, TextLayer
@@ -46,18 +47,18 @@ class Text(LayerStage):
     """Each page's own text, form values and comments, and whether and why the page needs OCR."""
 
     name = TEXT
-    version = "3"
+    version = "4"
     needs = (RawPdf.name,)
     output = TEXT_LAYERS
 
     def process(self, page: PdfPage) -> PageOutput:
-        layer = self.layer(page)
+        layer, survey = self.layer(page), Survey(page)
         remarks = () if layer.is_exact else comments(page)  # A converted file's are its source's notes.
         line = TextLayer(
             page=page.number,
             text="\n".join(filter(None, [layer.tidied, *map(tidy, typed_text(page))])),
             has_ocr_marker=has_ocr_marker(page),
-            ocr_reason=ocr_reason(page, layer),
+            ocr_reason=ocr_reason(page, layer, survey),
             links=link_targets(page),
             notes=[
                 Note(kind="comment", text=tidy(text), author=by or None, page=page.number)
@@ -65,11 +66,25 @@ class Text(LayerStage):
             ],
         )
         facts = text_facts(line.text) | {"pages_needing_ocr": int(bool(line.ocr_reason))}
-        findings = []
+        findings = self._covered(page, survey)
         if layer.unknown_letters and line.ocr_reason != "garbage":
             detail = f"A font does not say which letters it shows in {layer.unknown_letters:,} of its words."
             findings.append(Finding(kind="unread_part", detail=detail, page=page.number))
         return PageOutput(line.model_dump_json(exclude_defaults=True).encode(), facts, findings)
+
+    def _covered(self, page: PdfPage, survey: Survey) -> list[Finding]:
+        from pdf_assets.engines.text_layer import read_text_layer
+        from pdf_assets.engines.text_layer.covered import covered_text
+
+        # A converted file's picture can hide its words too, if the page has more than type on it.
+        if not (reading := self.job.layers.get(page.number)) and not survey.has_shapes():
+            return []
+        return [
+            Finding(
+                kind="covered_text", detail=f"The page hides these words: {text}", page=page.number, box=box
+            )
+            for text, box in covered_text(page, survey, reading or read_text_layer(page))
+        ]
 
 
 def text_facts(text: str) -> Facts:

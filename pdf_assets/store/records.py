@@ -100,6 +100,7 @@ class Finding(BaseModel, frozen=True):
     kind: str
     detail: str
     page: int | None = None  # None for the whole file.
+    box: tuple[float, float, float, float] | None = None  # In fractions of the page, from its top left.
 
 
 class Note(BaseModel, frozen=True):

@@ -11,14 +11,22 @@ from fastapi.security import APIKeyHeader
 from pdf_assets.core.entitlement import Entitlement
 from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.store import is_content_hash
-from pdf_assets.web.site import Site, TheSite, small_body
-from pdf_assets.web.tokens import CREATE, READ, Caller, TokenError, read_token
+from pdf_assets.web.site import Site, TheSite, page, root_of, small_body
+from pdf_assets.web.tokens import CREATE, READ, Caller, ExpiredTokenError, TokenError, read_token
 
 router = APIRouter(include_in_schema=False)
 
-_COOKIE = "pdf_assets_token"
+_COOKIE, PICKS_COOKIE = "pdf_assets_token", "pdf_assets_picks"
 _ON_THIS_MACHINE = Caller(frozenset({READ, CREATE}))  # Without a secret. No one is then an owner.
 _header = APIKeyHeader(name="Authorization", description="A JWT, with or without `Bearer`.", auto_error=False)
+
+
+class SignInError(HTTPException):
+    """A 401. `advice` is what a person is told above the form, if anything."""
+
+    def __init__(self, detail: str, advice: str) -> None:
+        super().__init__(401, detail, {"WWW-Authenticate": "Bearer"})
+        self.advice = advice
 
 
 async def _caller(request: Request, site: TheSite, header: Annotated[str | None, Depends(_header)]) -> Caller:
@@ -52,14 +60,14 @@ def visible_document(site: Site, entitlement: Entitlement, content_hash: str) ->
     return document if entitlement.allows(labels) else None
 
 
-def _the_document(content_hash: str, site: TheSite, caller: TheCaller) -> DocumentFolder:
+def readable_document(content_hash: str, site: TheSite, caller: TheCaller) -> DocumentFolder:
     require(caller, READ, content_hash)
     if document := visible_document(site, caller.entitlement, content_hash):
         return document
     raise HTTPException(404, "There is no such document.")
 
 
-TheDocument = Annotated[DocumentFolder, Depends(_the_document)]
+TheDocument = Annotated[DocumentFolder, Depends(readable_document)]
 
 
 @router.get("/openapi.json")
@@ -70,27 +78,49 @@ def openapi(request: Request, caller: TheCaller) -> Response:
     return JSONResponse(request.app.openapi())
 
 
+@router.get("/sign-in")
+def sign_in_form(request: Request, site: TheSite) -> Response:
+    return page(request, "sign_in.html", next="") if site.settings.jwt_secret else go_to(request, "")
+
+
 @router.post("/sign-in")
 def sign_in(request: Request, site: TheSite, body: Annotated[bytes, Depends(small_body)]) -> Response:
-    """Keep the token in a cookie. An empty token signs out."""
+    """Keep the token in a cookie, and go on to the page that was wanted. An empty token signs out."""
     _refuse_other_sites(request)
-    response = RedirectResponse("/", 303)
-    if token := parse_qs(body.decode(errors="replace")).get("token", [""])[0].strip():
-        is_secure = request.url.scheme == "https"
-        response.set_cookie(_COOKIE, _verified(site, token).token, secure=is_secure, httponly=True)
-    else:
-        response.delete_cookie(_COOKIE)
+    form = parse_qs(body.decode(errors="replace"))
+    token, wanted = (form.get(name, [""])[0].strip() for name in ("token", "next"))
+    if not token:
+        response = keep_cookie(request, go_to(request, ""), PICKS_COOKIE, "")
         response.headers["Clear-Site-Data"] = '"cache"'
+        return keep_cookie(request, response, _COOKIE, "")
+    try:
+        return keep_cookie(request, go_to(request, wanted), _COOKIE, _verified(site, token).token)
+    except SignInError as error:
+        return page(request, "sign_in.html", 401, message=error.advice, next=wanted)
+
+
+def go_to(request: Request, place: str) -> Response:
+    """Redirect to a path from the site's root. It cannot lead to another site."""
+    return RedirectResponse(root_of(request) + place.lstrip("./"), 303)
+
+
+def keep_cookie(request: Request, response: Response, name: str, value: str) -> Response:
+    """Set a cookie or, without a value, remove it. With no path, it is for the folder of the site's root."""
+    is_secure = "https" in (request.url.scheme, request.headers.get("X-Forwarded-Proto"))
+    response.set_cookie(name, value, None if value else 0, path=None, secure=is_secure, httponly=True)
     return response
 
 
 def _verified(site: Site, header: str) -> Caller:
+    if not (header and site.settings.jwt_secret):
+        raise SignInError("Not a valid session", "")
     try:
-        if not (header and site.settings.jwt_secret):
-            raise TokenError("Not a valid session")
         return read_token(re.sub(r"(?i)^bearer +", "", header), site.settings.jwt_secret.get_secret_value())
     except TokenError as error:
-        raise HTTPException(401, str(error), {"WWW-Authenticate": "Bearer"}) from None
+        advice = (
+            "Your token has expired." if isinstance(error, ExpiredTokenError) else "That token is not valid."
+        )
+        raise SignInError(str(error), advice) from None
 
 
 def _refuse_other_sites(request: Request) -> None:
@@ -98,10 +128,12 @@ def _refuse_other_sites(request: Request) -> None:
 
     A page of another site can make a browser post here, with this machine's or the cookie's rights.
     """
-    origin = request.headers.get("Origin")
-    if (
-        request.method not in ("GET", "HEAD")
-        and origin
-        and origin.partition("://")[2] != request.headers.get("Host")
-    ):
+    origin, fetched_from = request.headers.get("Origin"), request.headers.get("Sec-Fetch-Site")
+    # Behind a proxy, `Host` need not be the name that the browser knows.
+    is_ours = (
+        fetched_from == "same-origin"
+        or not origin
+        or origin.partition("://")[2] == request.headers.get("Host")
+    )
+    if request.method not in ("GET", "HEAD") and not is_ours:
         raise HTTPException(403, "Access denied")

@@ -6,6 +6,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
+from fastapi.exception_handlers import request_validation_exception_handler
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import MutableHeaders
@@ -18,8 +20,8 @@ from pdf_assets.catalog.publish import publish_catalog
 from pdf_assets.catalog.s3_copy import pull
 from pdf_assets.core.errors import DocumentError, RunError, UsageError
 from pdf_assets.core.settings import Settings
-from pdf_assets.web import access, files, fulltext, reading, searching, uploads
-from pdf_assets.web.site import Site, page
+from pdf_assets.web import access, browsing, comparing, files, fulltext, picks, reading, searching, uploads
+from pdf_assets.web.site import Site, address_of, page, prefix_of
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
@@ -50,11 +52,12 @@ def create_app(settings: Settings, host: str = "127.0.0.1", *, starts_runs: bool
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.site = site
-    for module in (uploads, searching, reading, files, fulltext, access):
+    for module in (uploads, searching, browsing, reading, comparing, picks, files, fulltext, access):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     for kind in (*_STATUSES, HTTPException):
         app.add_exception_handler(kind, _explain)
+    app.exception_handler(RequestValidationError)(_explain_parameters)
     app.add_middleware(_SafeHeaders, is_private=bool(settings.jwt_secret))
     if not settings.jwt_secret:
         # Otherwise any web page could read the archive, by pointing a name of its own at this address.
@@ -69,6 +72,13 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+async def _explain_parameters(request: Request, error: RequestValidationError) -> Response:
+    if "text/html" not in request.headers.get("Accept", ""):
+        return await request_validation_exception_handler(request, error)
+    faults = (f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
+    return page(request, "error.html", 422, message="\n".join(faults))
+
+
 def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, message, headers = error.status_code, error.detail, error.headers
@@ -80,7 +90,10 @@ def _explain(request: Request, error: Exception) -> Response:
     if first_segment == "spool":
         return PlainTextResponse(message, status, headers)
     if "text/html" in request.headers.get("Accept", ""):
-        return page(request, "error.html", status, message=message, needs_token=status == 401)
+        if isinstance(error, access.SignInError):
+            wanted = address_of(request) if request.method == "GET" else ""
+            return page(request, "sign_in.html", status, message=error.advice, next=wanted)
+        return page(request, "error.html", status, message=message)
     return JSONResponse(
         {"reason" if first_segment in ("arxiv", "submission", "documents") else "error": message},
         status,
@@ -89,7 +102,7 @@ def _explain(request: Request, error: Exception) -> Response:
 
 
 class _SafeHeaders:
-    """Adds the security headers.
+    """Adds the security headers, and a proxy's prefix to a redirect.
 
     With `is_private`, no answer may be kept: a browser would show it again after signing out.
     """
@@ -103,7 +116,9 @@ class _SafeHeaders:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(headers)
+                (sent := MutableHeaders(scope=message)).update(headers)
+                if sent.get("Location", "").startswith("/"):
+                    sent["Location"] = prefix_of(Request(scope)) + sent["Location"]
             await send(message)
 
         await self._app(scope, receive, send_with_headers)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import IO, Annotated, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, HTTPException, Path, Response
+from fastapi import APIRouter, HTTPException, Path, Query, Response
 from fastapi.responses import StreamingResponse
 
 from pdf_assets.core.errors import DocumentError
@@ -26,6 +26,8 @@ from pdf_assets.workers.worker import WorkerLostError
 router = APIRouter(prefix="/documents/{content_hash}")
 
 Number = Annotated[int, Path(ge=0, le=2**31 - 1)]
+Turn = Annotated[int, Query(ge=0, le=4)]
+Zoom = Annotated[int, Query(ge=1, le=4)]
 _CACHED = {"Cache-Control": "private, max-age=600", "Vary": "Authorization, Cookie"}
 
 
@@ -41,10 +43,10 @@ def thumbnail(document: TheDocument, number: Number, site: TheSite) -> Response:
 
 
 @router.get("/pages/{number}/picture")
-def picture(document: TheDocument, number: Number, site: TheSite) -> Response:
-    """A JPEG that is large enough to read, drawn on request."""
+def picture(document: TheDocument, number: Number, site: TheSite, turn: Turn = 0, zoom: Zoom = 1) -> Response:
+    """A JPEG that is large enough to read, drawn on request. `turn` is in quarters, clockwise."""
     try:
-        data = site.workers.call(pictures.draw, document, _with_page(document, number), number)
+        data = site.workers.call(pictures.draw, document, _with_page(document, number), number, turn, zoom)
     except WorkerLostError as lost:
         raise DocumentError(f"This page could not be drawn ({lost}).") from None
     return Response(data, media_type="image/jpeg", headers=_CACHED)

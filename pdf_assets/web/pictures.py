@@ -1,15 +1,25 @@
 """The tasks that the server gives its workers, since PDFium must not run in the server itself."""
 
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 
+from pdf_assets.engines.analysis.words import UNSPACED
+from pdf_assets.engines.layout.layer_words import layer_words
+from pdf_assets.engines.layout.looks import turns_of
+from pdf_assets.engines.layout.scans import recognised_words
 from pdf_assets.engines.ocr.reading import Line, Word
 from pdf_assets.engines.ocr.recognise import Recognised
 from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
 from pdf_assets.engines.pdf.places import by_line, rects_of
 from pdf_assets.engines.pdf.render import render_thumbnail
-from pdf_assets.engines.pdf.survey import Rect
-from pdf_assets.engines.text_layer import read_text_layer
+from pdf_assets.engines.pdf.survey import Rect, Survey
+from pdf_assets.engines.pdf.text import typed_places
+from pdf_assets.engines.text_layer import TextLayerReading, read_text_layer
+from pdf_assets.export.pages import Chosen, write_pages
+from pdf_assets.sdk.outputs import TEXT
 from pdf_assets.search.marking import Marker
 from pdf_assets.stages.ocr import Ocr
 from pdf_assets.stages.raw_pdf import RawPdf
@@ -18,34 +28,85 @@ from pdf_assets.store.records import Results
 from pdf_assets.workers.heartbeat import Heartbeat
 
 _PICTURE_PX = 2000
+_IDEOGRAPHIC = re.compile(f"[{UNSPACED}]")
 
 
-def draw(heartbeat: Heartbeat, document: DocumentFolder, results: Results, number: int) -> bytes:
+class View(NamedTuple):
+    """How a page is shown: turned by quarters, clockwise, with rectangles to mark as it then lies."""
+
+    turn: int = 0
+    size: tuple[int, int] | None = None
+    hits: Sequence[Rect] = ()
+    covered: Sequence[Rect] = ()
+
+
+def draw(
+    heartbeat: Heartbeat, document: DocumentFolder, results: Results, number: int, turn: int, zoom: int
+) -> bytes:
     heartbeat.enter("picture", number)
+    with _opened(document, results, number) as page:
+        image, jpeg = render_thumbnail(page, _PICTURE_PX * (1 + (zoom > 1))).image(), io.BytesIO()
+    image.rotate(-90 * turn, expand=True).save(jpeg, "JPEG", quality=85)
+    return jpeg.getvalue()
+
+
+def view(
+    heartbeat: Heartbeat,
+    document: DocumentFolder,
+    results: Results,
+    number: int,
+    marker: Marker,
+    turn: int | None,
+) -> View:
+    """Find the marked words, wherever their text came from. Without a `turn`, set the text upright."""
+    heartbeat.enter("marks", number)
+    with _opened(document, results, number) as page:
+        layer, reading = read_text_layer(page), _reading(document, results, number)
+        hits = [*_in_layer(page, layer, marker), *_in_fields(page, marker)]
+        words = layer_words(page, layer)
+        if reading and not reading.repeats_layer:
+            hits += _in_reading(reading.lines, marker, page.size)
+            words += recognised_words(reading.lines)
+        # Vertical Chinese and Japanese run down an upright page.
+        across = [word for word in words if not _IDEOGRAPHIC.search(word.text)]
+        turn = (-turns_of(across)[0] if 2 * len(across) > len(words) else 0) % 4 if turn is None else turn % 4
+        width, height = (max(1, round(side)) for side in page.size[:: -1 if turn % 2 else 1])
+    findings = results[TEXT].findings if TEXT in results else ()
+    covered = [Rect(*finding.box) for finding in findings if finding.page == number and finding.box]
+    return View(
+        turn, (width, height), *([_turned(rect, turn) for rect in rects] for rects in (hits, covered))
+    )
+
+
+def bind(heartbeat: Heartbeat, chosen: Sequence[Chosen], title: str) -> bytes:
+    heartbeat.enter("pages")
+    write_pages(chosen, title, output := io.BytesIO(), heartbeat.tick)
+    return output.getvalue()
+
+
+@contextmanager
+def _opened(document: DocumentFolder, results: Results, number: int) -> Iterator[PdfPage]:
     with (
         document.open(results[RawPdf.name].files[0]) as file,
         Pdf(file, forms=True) as pdf,
         PdfPage(pdf, number) as page,
     ):
-        jpeg = io.BytesIO()
-        render_thumbnail(page, _PICTURE_PX).image().save(jpeg, "JPEG", quality=85)
-    return jpeg.getvalue()
+        yield page
 
 
-def locate(
-    heartbeat: Heartbeat, document: DocumentFolder, results: Results, number: int, marker: Marker
-) -> list[Rect]:
-    """Where the marked words stand, whether they are in the text layer or were recognised."""
-    heartbeat.enter("marks", number)
-    with document.open(results[RawPdf.name].files[0]) as file, Pdf(file) as pdf, PdfPage(pdf, number) as page:
-        rects = list(_in_layer(page, marker))
-        if (reading := _reading(document, results, number)) and not reading.repeats_layer:
-            rects += _in_reading(reading.lines, marker, page.size)
-    return rects
+def _turned(rect: Rect, quarters: int) -> Rect:
+    for _ in range(quarters):
+        rect = Rect(1 - rect.bottom, rect.left, 1 - rect.top, rect.right)
+    return rect
 
 
-def _in_layer(page: PdfPage, marker: Marker) -> Iterator[Rect]:
-    origins = (layer := read_text_layer(page)).origins()
+def _in_fields(page: PdfPage, marker: Marker) -> Iterator[Rect]:
+    for text, corners in typed_places(page):
+        yield from [Survey(page).shown(corners)] if marker.spans(text) else []
+
+
+def _in_layer(page: PdfPage, layer: TextLayerReading, marker: Marker) -> Iterator[Rect]:
+    origins = layer.origins()
     for start, end in marker.spans(layer.units):
         yield from rects_of(page, (index for index in origins[start:end].tolist() if index >= 0))
 

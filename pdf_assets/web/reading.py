@@ -2,36 +2,41 @@
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from fastapi import APIRouter, HTTPException, Request, Response
-from fastapi.responses import RedirectResponse
 
 from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import Record, records
 from pdf_assets.core.entitlement import IS_VISIBLE, Entitlement
 from pdf_assets.core.errors import DocumentError
 from pdf_assets.core.links import partition_link
+from pdf_assets.engines.analysis.words import Span, words
 from pdf_assets.sdk.outputs import page_count
-from pdf_assets.search.marking import Marker
+from pdf_assets.search.marking import Marker, pieces
 from pdf_assets.search.opening import open_finder
 from pdf_assets.stages.searchable_pdf import SearchablePdf
 from pdf_assets.web import pictures
-from pdf_assets.web.access import TheDocument, TheReader
-from pdf_assets.web.files import Number
-from pdf_assets.web.searching import TheSearch
+from pdf_assets.web.access import TheCaller, TheDocument, go_to
+from pdf_assets.web.files import Number, Turn, Zoom
+from pdf_assets.web.parameters import TheSearch
+from pdf_assets.web.picks import picked
 from pdf_assets.web.site import Site, TheSite, page
+from pdf_assets.web.tokens import READ
 from pdf_assets.workers.worker import WorkerLostError
 
 router = APIRouter()
 
 
 @router.get("/read/{content_hash}", include_in_schema=False)
-def turn_to(request: Request, document: TheDocument, page: int = 1) -> Response:
-    number = min(max(page, 1), max(1, page_count(document.results())))
-    return RedirectResponse(
-        f"/read/{document.content_hash}/{number}?{request.url.remove_query_params('page').query}".rstrip("?")
-    )
+def turn_to(request: Request, document: TheDocument, page: str = "", at: int = 1) -> Response:
+    """Go to the page that was typed or, if none was, stay `at` this one."""
+    wanted = int(page[:12]) if page.isascii() and page.isdecimal() else at
+    number = min(max(wanted, 1), max(1, page_count(document.results())))
+    query = request.url.remove_query_params(["page", "at"]).query
+    return go_to(request, f"read/{document.content_hash}/{number}?{query}".rstrip("?"))
 
 
 @router.get("/read/{content_hash}/{number}", include_in_schema=False)
@@ -40,20 +45,26 @@ def read(
     document: TheDocument,
     number: Number,
     site: TheSite,
-    reader: TheReader,
+    caller: TheCaller,
     asked: TheSearch,
+    turn: Turn | None = None,
+    zoom: Zoom = 1,
 ) -> Response:
-    content_hash = document.content_hash
+    content_hash, reader = document.content_hash, caller.entitlement
     results, shown = document.results(), _rows(site, reader, content_hash, number)
     if not shown["document"] or (not shown["pages"] and (number != 1 or page_count(results))):
         raise HTTPException(404, "There is no such page.")
-    marker, hit_pages, rects = Marker(), [], []
+    for name in ("members", "containers", "copies"):  # A token may be for this document alone.
+        shown[name] = [row for row in shown[name] if caller.may(READ, row["content_hash"] or "*")]
+    marker, hit_pages, view = Marker(), [], pictures.View()
     if not asked.is_empty:
-        found = open_finder(site.settings).find(asked.node, asked.options, reader)
+        found = open_finder(site.settings).find(
+            asked.node, replace(asked.options, document=content_hash), reader
+        )
         marker, hit_pages = found.marker, found.page_numbers(content_hash)
-    if marker.patterns and shown["pages"]:
+    if shown["pages"]:
         with suppress(WorkerLostError, DocumentError):  # The text is still worth showing.
-            rects = site.workers.call(pictures.locate, document, results, number, marker)
+            view = site.workers.call(pictures.view, document, results, number, marker, turn)
     [row] = shown["pages"] or [{"text": ""}]
     return page(
         request,
@@ -66,10 +77,17 @@ def read(
         cells=shown["cells"],
         dates=shown["dates"],
         mentions=shown["mentions"],
-        spans=marker.spans(row["text"]),
+        runs=list(_runs(row["text"], marker, shown["findings"])),
+        containers=shown["containers"],
+        copies=shown["copies"],
+        is_doubtful=any(
+            finding["kind"] in ("low_confidence", "unread_page") for finding in shown["findings"]
+        ),
+        is_picked=(content_hash, number) in picked(request),
+        zoom=zoom,
         notes=[note | {"spans": marker.spans(note["text"])} for note in shown["notes"]],
         findings=shown["findings"],
-        rects=rects,
+        view=view,
         hit_pages=hit_pages,
         # Behind tokens, readers are not operators.
         partition=(reader.is_total or not site.settings.jwt_secret)
@@ -86,6 +104,13 @@ def _rows(site: Site, reader: Entitlement, content_hash: str, number: int) -> di
         "ORDER BY manifest IS NULL, uri, manifest_row",
         "members": "SELECT DISTINCT path, content_hash, error FROM sources "
         f"WHERE parent_hash = $hash AND {IS_VISIBLE} ORDER BY 1",
+        "containers": "SELECT content_hash, min(name) AS name, any_value(subject) AS subject "
+        f"FROM sources LEFT JOIN messages USING (content_hash) WHERE {IS_VISIBLE} "
+        f"AND content_hash IN (SELECT parent_hash FROM sources {of_document} AND {IS_VISIBLE}) "
+        "GROUP BY 1 ORDER BY 2, 1",
+        "copies": "SELECT s.content_hash, min(place) AS place, similarity "
+        f"FROM (FROM similar_documents {of_document}) JOIN sources s ON other_hash = s.content_hash "
+        f"WHERE {IS_VISIBLE} GROUP BY 1, 3 ORDER BY 3 DESC, 2",
         "pages": f"FROM pages {of_page}",
         "notes": f"FROM notes {of_document} AND coalesce(page, 1) = $page ORDER BY rowid",
         "findings": f"FROM findings {of_document} AND coalesce(page, $page) = $page ORDER BY kind, detail",
@@ -101,6 +126,23 @@ def _rows(site: Site, reader: Entitlement, content_hash: str, number: int) -> di
             )
             for name, query in queries.items()
         }
+
+
+def _runs(text: str, marker: Marker, findings: list[Record]) -> Iterator[tuple[str, list[Span], bool]]:
+    """Cut the text into parts, each with its hits and whether the page hides it."""
+    details = (
+        finding["detail"].partition(": ")[2] for finding in findings if finding["kind"] == "covered_text"
+    )
+    covered = Marker([[frozenset([word]) for word in own] for own in map(words, details) if own])
+    hits, start = marker.spans(text), 0
+    for part, is_covered in pieces(text, covered.spans(text)):
+        end = start + len(part)
+        yield (
+            part,
+            [(max(a, start) - start, min(b, end) - start) for a, b in hits if a < end and b > start],
+            is_covered,
+        )
+        start = end
 
 
 def _shown_source(source: Record) -> Record:

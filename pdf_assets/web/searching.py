@@ -1,78 +1,25 @@
-"""Search, as a page and as JSON; and the page of failures."""
+"""Search, as a page and as JSON."""
 
-from dataclasses import dataclass, fields
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse
 
-from pdf_assets.catalog.coverage import Scope
-from pdf_assets.catalog.input_status import InputStatus
 from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.core.errors import UsageError
-from pdf_assets.pipeline.plan import full_plan
-from pdf_assets.search.finder import Found, Hit
+from pdf_assets.search.finder import Hit
 from pdf_assets.search.opening import open_finder, search_coverage
 from pdf_assets.search.readings import spell_out
-from pdf_assets.search.request import Options
-from pdf_assets.search.syntax import Node, QueryError, parse
+from pdf_assets.search.syntax import QueryError
 from pdf_assets.web.access import TheReader
-from pdf_assets.web.site import TheSite, page
+from pdf_assets.web.browsing import facets
+from pdf_assets.web.parameters import Offset, TheSearch, paging
+from pdf_assets.web.site import Site, TheSite, page
 from pdf_assets.web.timeline import bars
 
 router = APIRouter()
 
-_HITS_A_PAGE, _FAILURES_A_PAGE = 20, 200
-Offset = Annotated[int, Query(ge=0, le=1_000_000)]
-
-
-@dataclass
-class Search:
-    """The parameters of a search. A form sends '' for a field that was left empty."""
-
-    q: str = ""
-    query: str = ""  # Apario's other name for `q`.
-    by_document: bool = False
-    fuzzy: bool = False
-    sounds_like: bool = False
-    collection: str = ""
-    since: str = ""
-    until: str = ""
-    language: str = ""
-    mention: str = ""
-    current: bool = False
-
-    @property
-    def text(self) -> str:
-        return self.q or self.query
-
-    @property
-    def node(self) -> Node | None:
-        return parse(self.text) if self.text.strip() else None
-
-    @property
-    def options(self) -> Options:
-        return Options(
-            **{
-                field.name: getattr(self, field.name)
-                for field in fields(Options)
-                if hasattr(self, field.name)
-            }
-        )
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.node or list(self.options.filters()))
-
-    def results(self, found: Found, limit: int, offset: int) -> list[tuple[Hit, list[int] | None]]:
-        return (
-            [*found.documents(limit, offset)]
-            if self.by_document
-            else [(hit, None) for hit in found.pages(limit, offset)]
-        )
-
-
-TheSearch = Annotated[Search, Depends()]
+_HITS_A_PAGE = 20
 
 
 @router.get("/search")
@@ -115,13 +62,17 @@ def search_page(
     if request.headers.get("Accept", "").startswith("application/json"):
         return JSONResponse({"id": "pdf-assets", "about": "Upload files to /spool. See /openapi.json."})
     finder = open_finder(site.settings)
-    form: dict[str, Any] = {
-        "collections": sorted(finder.values("collection", reader)),
-        "languages": finder.values("language", reader),
+    counted = facets(site, reader)
+    choices = {facet: [count.value for count in counts] for facet, counts in counted.items()}
+    choices |= {
+        "collection": sorted(finder.values("collection", reader)),
+        "language": finder.values("language", reader),
     }
+    form: dict[str, Any] = {"choices": choices}
     try:
         if asked.is_empty:
-            return page(request, "welcome.html", page_count=finder.page_count(reader), **form)
+            gaps = search_coverage(site.settings, asked.options, reader)
+            return page(request, "overview.html", facets=counted, coverage=gaps, **form)
         found = finder.find(node := asked.node, asked.options, reader)
     except UsageError as error:
         return page(request, "results.html", 400, error=error, **form)
@@ -135,25 +86,18 @@ def search_page(
         other_readings=finder.other_readings(asked.text, node, found, reader),
         coverage=search_coverage(site.settings, asked.options, reader),
         bars=bars(found.timeline()),
-        earlier=max(0, offset - _HITS_A_PAGE) if offset else None,
-        later=offset + _HITS_A_PAGE if results[_HITS_A_PAGE:] else None,
+        warnings=_warnings(site, [hit for hit, _ in results]),
+        **paging(offset, _HITS_A_PAGE, offset + len(results)),
         **form,
     )
 
 
-@router.get("/failures", include_in_schema=False)
-def failures_page(
-    request: Request, site: TheSite, reader: TheReader, collection: str = "", offset: Offset = 0
-) -> Response:
-    with open_catalog(site.settings) as catalog:
-        scope = Scope(collection or None, entitlement=reader)
-        failures = InputStatus(catalog, list(full_plan(site.settings).selected), scope).failures()
-    end = offset + _FAILURES_A_PAGE
-    return page(
-        request,
-        "failures.html",
-        failures=failures[offset:end],
-        total=len(failures),
-        earlier=max(0, offset - _FAILURES_A_PAGE) if offset else None,
-        later=end if failures[end:] else None,
+def _warnings(site: Site, hits: list[Hit]) -> dict[tuple[str, int], list[str]]:
+    """Give the kinds of finding on each hit's page."""
+    query = (
+        "SELECT content_hash, page, list(DISTINCT kind ORDER BY kind) FROM findings WHERE "
+        "list_contains(?, content_hash) GROUP BY ALL"
     )
+    with open_catalog(site.settings) as catalog:
+        rows = catalog.execute(query, [[hit.content_hash for hit in hits]]).fetchall() if hits else []
+    return {(key, number): kinds for key, number, kinds in rows}

@@ -1,12 +1,14 @@
 """What all routes share: the store, the workers, and the templates."""
 
+import re
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from dataclasses import fields
+from functools import cached_property, partial
 from typing import Annotated, Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import jinja2
 from fastapi import Depends, HTTPException, Request
@@ -20,6 +22,8 @@ from pdf_assets.orchestration.pending_work import FULLTEXT, SERVICES, SPOOL, Pen
 from pdf_assets.search.marking import pieces
 from pdf_assets.store.store import Store
 from pdf_assets.web.job_runner import JobRunner
+from pdf_assets.web.parameters import Search
+from pdf_assets.web.wording import label, legible
 from pdf_assets.workers.pool import WorkerPool
 
 _PICTURE_SECONDS = 30
@@ -28,7 +32,8 @@ _SMALL_BYTES = 1 << 16
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
-_TEMPLATES.filters["thousands"] = "{:,}".format
+_TEMPLATES.filters |= {"thousands": "{:,}".format, "label": label, "legible": legible}
+_SEARCH_PARAMETERS = {field.name for field in fields(Search)}
 
 
 class Site:
@@ -79,13 +84,32 @@ async def small_body(request: Request) -> bytes:
     return body
 
 
-def page(request: Request, template: str, status: int = 200, **values: object) -> HTMLResponse:
-    def link(path: str, **changes: object) -> str:
-        """Make a link to `path` with the same search, from its first results."""
-        asked: Mapping[str, object] = {**request.query_params, "offset": None, **changes}
-        query = urlencode({name: value for name, value in asked.items() if value})
-        return f"{path}?{query}" if query else path
+def root_of(request: Request) -> str:
+    """Give the way up to the site's root. Relative links work under any prefix that a proxy adds."""
+    return "../" * (str(request.scope["path"]).count("/") - 1) or "./"
 
-    shared = {"asked": request.query_params, "path": request.url.path, "link": link, "pieces": pieces}
+
+def address_of(request: Request) -> str:
+    """Give the request's path and query, from the root."""
+    return quote(request.scope["path"][1:]) + f"?{request.url.query}" * bool(request.url.query)
+
+
+def prefix_of(request: Request) -> str:
+    """Give the prefix that a proxy says it has taken off, for clients that need a whole path."""
+    prefix = request.headers.get("X-Forwarded-Prefix", "").rstrip("/")
+    return prefix if re.fullmatch(r"(/[\w.~-]+)+", prefix) else ""
+
+
+def page(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
+    root, path, asked = root_of(request), request.scope["path"][1:], dict(request.query_params)
+    search = {name: value for name, value in asked.items() if value and name in _SEARCH_PARAMETERS}
+
+    def link(target: str, /, **changes: object) -> str:
+        """Make a link to `target` with the same search, from its first results."""
+        query = urlencode({name: value for name, value in (search | changes).items() if value})
+        return root + target + f"?{query}" * bool(query)
+
+    shared = {"asked": asked, "search": search, "root": root, "path": path, "here": address_of(request)}
+    shared |= {"link": link, "same": partial(link, quote(path), **asked), "pieces": pieces}
     shared["has_sign_in"] = bool(request.app.state.site.settings.jwt_secret)
     return HTMLResponse(_TEMPLATES.get_template(template).render(shared | values), status)

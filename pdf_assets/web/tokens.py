@@ -17,6 +17,10 @@ class TokenError(Exception):
     """A token is refused, in the words that arXiv's clients know."""
 
 
+class ExpiredTokenError(TokenError):
+    pass
+
+
 @dataclass(frozen=True)
 class Caller:
     scopes: frozenset[str]
@@ -66,12 +70,13 @@ class _Session(_Claim):
 def read_token(token: str, secret: str) -> Caller:
     try:
         session = _Session.model_validate(jwt.decode(token, secret, ["HS256"]))
+    except jwt.ExpiredSignatureError:
+        raise ExpiredTokenError("Invalid auth token") from None
     except (jwt.InvalidTokenError, ValidationError):
         raise TokenError("Invalid auth token") from None
-    end = session.end_time
-    if not (session.user or session.client) or (
-        end and end.replace(tzinfo=end.tzinfo or UTC) <= datetime.now(UTC)
-    ):
+    if (end := session.end_time) and end.replace(tzinfo=end.tzinfo or UTC) <= datetime.now(UTC):
+        raise ExpiredTokenError("Not a valid session")
+    if not (session.user or session.client):
         raise TokenError("Not a valid session")
     scopes = session.authorizations.scopes if session.authorizations else []
     listed = scopes.split() if isinstance(scopes, str) else map(str, scopes)

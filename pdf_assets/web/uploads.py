@@ -13,7 +13,7 @@ from pdf_assets.intake.uploads import Draft
 from pdf_assets.orchestration.pending_work import SPOOL
 from pdf_assets.store.store import is_content_hash
 from pdf_assets.web.access import TheCaller, TheReader, require
-from pdf_assets.web.site import Site, TheSite
+from pdf_assets.web.site import Site, TheSite, prefix_of
 from pdf_assets.web.tokens import CREATE
 
 router = APIRouter(prefix="/spool")
@@ -43,8 +43,12 @@ async def upload(request: Request, site: TheSite, caller: TheCaller) -> Response
     except OSError as error:
         raise _disk_is_low() if error.errno in (errno.ENOSPC, errno.EDQUOT) else error from None
     site.runners[SPOOL].wake()
-    root = "/" if was_waiting else request.base_url
-    return Response(status_code=202, headers={"Location": f"{root}spool/{key}"})
+    root = "" if was_waiting else _origin(request)
+    return Response(status_code=202, headers={"Location": f"{root}/spool/{key}"})
+
+
+def _origin(request: Request) -> str:
+    return str(request.base_url).rstrip("/") + prefix_of(request)
 
 
 @router.get("")
@@ -55,7 +59,7 @@ def listing(request: Request, site: TheSite, _: TheReader) -> Response:
             "name": key,
             "size": found.st_size,
             "t": datetime.fromtimestamp(int(found.st_mtime), UTC).isoformat(),
-            "url": f"{request.base_url}spool/{key}",
+            "url": f"{_origin(request)}/spool/{key}",
         }
         for key, found in site.uploads.waiting()
     )

@@ -62,10 +62,11 @@ def test_each_page_of_a_long_file_shows_its_own_text(project):
 @given(st.lists(st.text("ab ,港", max_size=40).flatmap(lambda t: st.sampled_from([t, t * 90])), max_size=40))
 def test_pagination_loses_nothing_and_every_page_fits(lines):
     sheets = list(paginate(map(Line, lines), 12))
-    assert "".join(line for sheet in sheets for line in sheet.lines) == "".join(lines)
-    assert "".join(line for sheet in sheets for line in sheet.drawn) == "".join(lines)
-    assert all(len(sheet.drawn) <= LINES_A_PAGE for sheet in sheets)
-    assert all(display_width(line) <= 12 for sheet in sheets for line in sheet.drawn)
+    assert "".join(line.text for sheet in sheets for line in sheet.lines) == "".join(lines)
+    drawn = [[line for own in sheet.drawn for line in own] for sheet in sheets]
+    assert "".join(line for own in drawn for line in own) == "".join(lines)
+    assert all(len(own) <= LINES_A_PAGE for own in drawn)
+    assert all(display_width(line) <= 12 for own in drawn for line in own)
 
 
 @given(st.randoms(use_true_random=True), st.integers(1, 6))
@@ -77,7 +78,7 @@ def test_alignment_keeps_the_source_and_finds_its_pages_in_damaged_print(rng, co
         return " ".join([*words[:cut], f"{words[cut][:3]}\n{words[cut][3:]}", *words[cut + 1 :]])
 
     source = SourceText(" ".join(word for words in pages for word in words))
-    texts = align(source, [f"Running head\n{printed(words)}" for words in pages]).texts
+    texts = [text for text, _ in align(source, [f"Running head\n{printed(words)}" for words in pages]).pages]
     assert texts == [f"{' '.join(words)}\nRunning head" for words in pages]
 
 

@@ -121,7 +121,8 @@ def test_a_letter_that_no_word_explains_is_counted():
     page.Resources.Font.F.ToUnicode = pdf.make_stream(
         b"begincmap 1 beginbfchar <23> <E001> endbfchar endcmap"
     )
-    assert reading(pdfs.to_bytes(pdf)) == ("Sent by Kowa\ufffdczyk to the harbour office", 1)
+    found = reading(pdfs.to_bytes(pdf))
+    assert (found.text, found.unknown_letters) == ("Sent by Kowa\ufffdczyk to the harbour office", 1)
 
 
 def test_arabic_ligatures_and_marks():

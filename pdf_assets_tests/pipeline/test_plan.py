@@ -7,7 +7,7 @@ from pdf_assets.engines.ocr.languages import find_tessdata
 from pdf_assets.pipeline.registry import AWAITING_OCR
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.pipeline.faulty import NewerDates, NewerText, ShoutingText, graph_with
-from pdf_assets_tests.project import STAGE_NAMES
+from pdf_assets_tests.project import STAGE_NAMES, STRUCTURE
 
 
 def test_current_results_are_redone_only_when_forced(project):
@@ -31,6 +31,7 @@ def test_a_new_version_redoes_dependants_only_if_its_result_changed(project):
     assert project.process(graph=graph_with(NewerText)) == {"text"}
     project.process()
     assert project.process(graph=graph_with(ShoutingText)) == {
+        *STRUCTURE,
         "text",
         "ocr",
         "dates",
@@ -54,7 +55,7 @@ def test_deferred_ocr_is_done_later_with_only_what_depends_on_it(project):
     waiting = project.sql("SELECT stage, status FROM stage_results WHERE status != 'ok' ORDER BY 1")
     assert waiting == [("ocr", "deferred"), ("searchable_pdf", "deferred")]
     assert project.process(deferred=AWAITING_OCR) == set()
-    assert project.process() == {"ocr", "dates", "page_stream", "searchable_pdf", "mentions"}
+    assert project.process() == {"ocr", "dates", "page_stream", "searchable_pdf", "mentions", *STRUCTURE}
     assert "ocr" not in project.process(deferred=AWAITING_OCR, force=True)
     assert project.texts(key) == ["Dated 4 March 2006", "Second sheet"]
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pdf_assets.search.syntax import And, Not, Or, Phrase, QueryError, parse
+from pdf_assets.search.syntax import And, Node, Not, Or, Phrase, QueryError, parse
 
 A, B, C = (Phrase((word,)) for word in "abc")
 
@@ -48,6 +48,6 @@ def test_a_malformed_query_points_at_the_place(query, position, problem):
 @given(st.text('ab "()[]!&|,-*') | st.text())
 def test_any_text_is_parsed_or_refused_at_a_place_in_it(query):
     try:
-        assert isinstance(parse(query), Phrase | And | Or | Not)
+        assert isinstance(parse(query), Node)
     except QueryError as error:
         assert 0 <= error.position <= len(query)  # noqa: PT017

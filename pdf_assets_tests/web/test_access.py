@@ -1,10 +1,12 @@
 """Every door, tried by every kind of caller."""
 
 import hashlib
+import io
 import os
 from datetime import UTC, datetime, timedelta
 
 import jwt
+import pikepdf
 import pytest
 import requests
 from playwright.sync_api import expect
@@ -60,7 +62,7 @@ CALLERS = {
 
 
 def doors(name, data):
-    key = hashlib.sha1(data).hexdigest()
+    key, shared = (hashlib.sha1(own).hexdigest() for own in (data, BOTH))
     files = (
         "original",
         "page-stream",
@@ -82,6 +84,7 @@ def doors(name, data):
         *(("POST", root) for root in (name, f"/documents/{key}")),
         *(("GET", f"/documents/{key}/{file}") for file in files),
         *(("GET", f"/read/{key}{page}") for page in ("", "/1")),
+        *(("GET", f"/compare/{pair}") for pair in (f"{key}/{shared}", f"{shared}/{key}")),
     ]
 
 
@@ -131,6 +134,17 @@ def test_route_by_caller(site, repository, project, browser):
             "/openapi.json",
         ]
         shared += ["/search?q=walrus&by_document=1", "/search?since=1990", f"/documents/{both}/original"]
+        shared += [
+            "/list",
+            "/list?sort=-date&path=4711",
+            "/folders",
+            "/check",
+            "/picks",
+            "/picks.pdf",
+            "/hits.pdf?q=walrus",
+        ]
+        shared += ["/?q=walrus&scope=document&fold_copies=1&type=pdf", f"/compare/{both}/{both}"]
+        session.cookies["pdf_assets_picks"] = f"{both}.1-{hashlib.sha1(OWNED).hexdigest()}.1"
         replies = [session.get(site + path) for path in shared]
         assert {reply.status_code for reply in replies} == {status}, caller
         assert {reply.headers["Cache-Control"] for reply in replies} == {"no-store"}
@@ -138,6 +152,13 @@ def test_route_by_caller(site, repository, project, browser):
         for detail in ("in secret", "c2VjcmV0", "dHdpY2U", "bG9ja2Vk", '"1999"', "Search 3 pages"):
             assert (detail in shown) == is_entitled, (caller, detail)
         if status == 200:
+            sizes = [
+                len(pikepdf.open(io.BytesIO(r.content)).pages)
+                for r in replies
+                if r.url.split("?")[0].endswith(".pdf")
+            ]
+            assert sizes == [2 + is_entitled, 3 + is_entitled], caller
+            assert session.get(f"{site}/search?q=walrus&path=c2VjcmV0").json()["total"] == is_entitled
             answer = session.get(f"{site}/search?q=dHdpY2U").json()
             assert (answer["total"], answer["not_searched"]["failed_files"]) == (0, is_entitled)
         assert session.post(f"{site}/spool", b"").status_code == (400 if status == 200 else status), caller
@@ -158,9 +179,9 @@ def test_route_by_caller(site, repository, project, browser):
     browser.locator(".hits h2 a").click()
     expect(browser.locator(".text")).to_contain_text("Walrus in secret")
     browser.get_by_role("button", name="Sign out").click()
-    expect(browser.get_by_role("alert")).to_have_text("Not a valid session")
+    expect(browser.get_by_label("Your token")).to_be_visible()
     browser.go_back()
-    expect(browser.get_by_role("alert")).to_have_text("Not a valid session")
+    expect(browser.get_by_label("Your token")).to_be_visible()
 
     del os.environ["PDF_ASSETS_JWT_SECRET"]
     with project.serving("pdf-assets", "serve") as open_site:

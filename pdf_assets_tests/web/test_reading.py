@@ -39,7 +39,7 @@ def test_from_the_search_box_to_the_marked_page(site, browser):
     assert download.value.suggested_filename == "scan.pdf"
     light = browser.evaluate("getComputedStyle(document.body).backgroundColor")
     browser.click("#theme")
-    browser.get_by_role("link", name="Failures").click()
+    browser.get_by_role("link", name="To check").click()
     expect(browser.locator("tbody tr")).to_contain_text(["locked.pdf"])
     assert browser.evaluate("getComputedStyle(document.body).backgroundColor") != light
     browser.goto(f"{site}/?q=walrus")

@@ -39,14 +39,14 @@ def set_lines(task: Task, lines: Iterable[Line], columns: int = MIN_COLUMNS) -> 
         sheets.append(sheet)
         if len(sheets) > (most := task.settings.max_pages):
             raise DocumentError(f"It would fill over {most:,} pages, which is max_pages.", "too_large")
-    writer = _Writer(columns)
+    writer = Typesetter(columns)
     for number, sheet in enumerate(sheets, start=1):
         task.tick()
         writer.add_page(line for lines in sheet.drawn for line in lines)
         task.texts.append("\n".join(line.text for line in sheet.lines).replace(PAGE_BREAK, " ").strip("\n"))
         task.parts.append(_parts(sheet, columns))
         task.notes += (note.model_copy(update={"page": number}) for note in sheet.notes)
-    writer.save(task.pdf)
+    task.pdf.write_bytes(writer.pdf())
     if missing := "".join(sorted(writer.missing)[:10]):
         detail = f"No installed font has {missing}. The text is whole, but the pictures show ? instead."
         task.findings.append(Finding(kind="missing_font", detail=detail))
@@ -76,7 +76,15 @@ def _parts(sheet: Sheet, columns: int) -> list[Part]:
     return parts
 
 
-class _Writer:
+def line_box(row: int, columns: int) -> tuple[float, float, float, float]:
+    """Give the left, bottom, right and top of a line, in a PDF's own coordinates."""
+    top = _HEIGHT_PT - _MARGIN_PT - row * _LINE_PT
+    return _MARGIN_PT, top - _LINE_PT, _MARGIN_PT + columns * _COLUMN_PT, top
+
+
+class Typesetter:
+    """Draws pages of lines, as a typewriter would, in any script."""
+
     def __init__(self, columns: int) -> None:
         self._pdf = pdf = FPDF(unit="pt", format=(columns * _COLUMN_PT + 2 * _MARGIN_PT, _HEIGHT_PT))
         pdf.core_fonts_encoding, pdf.c_margin = "windows-1252", 0
@@ -98,8 +106,8 @@ class _Writer:
                 self._pdf.set_font("Courier", size=_SIZE_PT)
                 self._pdf.text(_MARGIN_PT, y, line)
 
-    def save(self, path: Path) -> None:
-        path.write_bytes(self._pdf.output())
+    def pdf(self) -> bytes:
+        return bytes(self._pdf.output())
 
     def _draw(self, x: float, y: float, text: str) -> None:
         pdf = self._pdf

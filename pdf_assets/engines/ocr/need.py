@@ -35,9 +35,9 @@ class Layer(NamedTuple):
         return self.text if self.is_exact else tidy(self.text)
 
 
-def ocr_reason(page: PdfPage, layer: Layer) -> Reason | None:
+def ocr_reason(page: PdfPage, layer: Layer, survey: Survey | None = None) -> Reason | None:
     """Say why the page needs OCR, or None."""
-    survey, text = Survey(page), layer.text
+    survey, text = survey or Survey(page), layer.text
     if not text.strip():
         if survey.pictures or survey.has_stamp_annotation():
             return "no_text"

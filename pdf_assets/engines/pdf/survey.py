@@ -1,6 +1,7 @@
 """What a page is made of: its pictures, its text's extent, and shapes that could be letters."""
 
 import ctypes
+import itertools
 import sys
 from collections.abc import Iterator
 from functools import cached_property
@@ -118,8 +119,13 @@ class Survey:
         """Whether it has a stamp annotation, as which some tools put a scan on the page."""
         return any(raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_STAMP for note in annotations(self._page))
 
+    def has_shapes(self) -> bool:
+        return any(
+            raw.FPDF_PAGEOBJ_PATH in kinds or raw.FPDF_PAGEOBJ_IMAGE in kinds for _, kinds, _ in self.groups
+        )
+
     def text_objects(self) -> int:
-        return sum(kinds.count(raw.FPDF_PAGEOBJ_TEXT) for _, kinds, _ in self._groups)
+        return sum(kinds.count(raw.FPDF_PAGEOBJ_TEXT) for _, kinds, _ in self.groups)
 
     def invisible_text_objects(self) -> int:
         modes = (raw.FPDFTextObj_GetTextRenderMode(item) for item, _ in self.objects(raw.FPDF_PAGEOBJ_TEXT))
@@ -143,12 +149,12 @@ class Survey:
 
     def objects(self, wanted: int) -> Iterator[tuple[Handle, Matrix]]:
         """Yield the objects of one type, each with the matrix of the forms that it is nested in."""
-        for addresses, kinds, matrix in self._groups:
+        for addresses, kinds, matrix in self.groups:
             for address in compress(addresses, map(wanted.__eq__, kinds)) if wanted in kinds else ():
                 yield ctypes.cast(address, raw.FPDF_PAGEOBJECT), matrix
 
     @cached_property
-    def _groups(self) -> list[tuple[list[int], list[int], Matrix]]:
+    def groups(self) -> list[tuple[list[int], list[int], Matrix]]:
         """The address and type of every object, for the page and for each form on it."""
         page, groups = self._page.handle, []
         holders = [(_OBJECT_OF_PAGE, page, raw.FPDFPage_CountObjects(page), _IDENTITY)]
@@ -161,6 +167,28 @@ class Survey:
                 inner = then(matrix_of(form), matrix)
                 holders.append((_OBJECT_OF_FORM, form, raw.FPDFFormObj_CountObjects(form), inner))
         return groups
+
+    def place_of(self, address: int) -> int:
+        """Give an object's place in the order of drawing."""
+        return self._places.get(address, 0)
+
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        forms = (
+            a
+            for addresses, kinds, _ in self.groups
+            for a in compress(addresses, map(raw.FPDF_PAGEOBJ_FORM.__eq__, kinds))
+        )
+        inside = {form: group[0] for form, group in zip(forms, self.groups[1:], strict=True)}
+
+        def drawn(addresses: list[int]) -> list[int]:
+            return [
+                a
+                for address in addresses
+                for a in (drawn(inside[address]) if address in inside else [address])
+            ]
+
+        return dict(zip(drawn(self.groups[0][0]) if inside else self.groups[0][0], itertools.count()))
 
     def shown(self, points: list[tuple[float, float]]) -> Rect:
         """The rectangle around points that are in the page's own coordinates."""

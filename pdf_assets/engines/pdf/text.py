@@ -28,14 +28,21 @@ def layer_text(page: PdfPage, max_units: int | None = None) -> str:
 
 def typed_text(page: PdfPage) -> list[str]:
     """The values of visible form fields and free-text annotations, which the text layer leaves out."""
-    values = []
+    return [text for text, _ in typed_places(page)]
+
+
+def typed_places(page: PdfPage) -> Iterator[tuple[str, list[tuple[float, float]]]]:
+    """Yield the same values, each with two corners of its field."""
+    rect = raw.FS_RECTF()
     for annotation in annotations(page):
-        subtype = raw.FPDFAnnot_GetSubtype(annotation)
+        subtype, text = raw.FPDFAnnot_GetSubtype(annotation), ""
         if subtype == raw.FPDF_ANNOT_FREETEXT and _is_visible(annotation):
-            values.append(read_string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"))
+            text = read_string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
         elif subtype == raw.FPDF_ANNOT_WIDGET and page.pdf.form and _is_visible(annotation):
-            values.append(_field_value(page.pdf.form, annotation))
-    return [value for value in values if value.strip()]
+            text = _field_value(page.pdf.form, annotation)
+        if text.strip():
+            raw.FPDFAnnot_GetRect(annotation, rect)
+            yield text, [(rect.left, rect.top), (rect.right, rect.bottom)]
 
 
 def comments(page: PdfPage) -> Iterator[tuple[str, str]]:

@@ -1,20 +1,49 @@
-// The pages work without this: it adds the choice of theme, and turning pages by the arrow keys.
+// The pages work without this. It adds the choice of theme, keys, and bringing hits into view.
 const root = document.documentElement;
 const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
 root.dataset.theme = localStorage.theme || preferred;
+
+const all = (selector) => [...document.querySelectorAll(selector)];
+let current = 0;
+
+// Scrolls the picture and the text to one of the page's hits. False if it has no such hit.
+function showHit(index) {
+  const marks = all(".panes mark"), rects = all(".panes rect.hit");
+  if (index < 0 || index >= marks.length) return false;
+  current = index;
+  const rect = rects[Math.round((index * (rects.length - 1)) / Math.max(1, marks.length - 1))];
+  for (const hit of [...marks, ...rects]) hit.classList.toggle("current", hit === marks[index] || hit === rect);
+  for (const hit of [marks[index], rect].filter(Boolean)) {
+    const pane = hit.closest(".panes > *"), inner = hit.getBoundingClientRect(), outer = pane.getBoundingClientRect();
+    pane.scrollBy(inner.left + inner.width / 2 - outer.left - outer.width / 2, inner.top - outer.top - outer.height / 3);
+    hit.scrollIntoView({ block: "nearest" });
+  }
+  return true;
+}
 
 addEventListener("DOMContentLoaded", () => {
   document.getElementById("theme").onclick = () => {
     localStorage.theme = root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark";
   };
-  for (const control of document.querySelectorAll(".filters select, .filters [type=checkbox]")) {
-    control.onchange = () => control.form.requestSubmit();
+  for (const box of all(".filters [type=checkbox]")) box.onchange = () => box.form.requestSubmit();
+  for (const filters of all(".filters")) filters.open = !matchMedia("(width < 52rem)").matches;
+  for (const [id, step] of [["previous-hit", -1], ["next-hit", 1]]) {
+    for (const link of all(`#${id}`)) {
+      if (!link.href) link.href = "#";
+      link.onclick = () => !showHit(current + step) && link.getAttribute("href") !== "#";
+    }
   }
+  showHit(location.hash === "#last-hit" ? all(".panes mark").length - 1 : 0);
 });
 
+// A page that Back brings out of the browser's memory still has what was typed to leave it.
+addEventListener("pageshow", (event) => event.persisted && all("form").forEach((form) => form.reset()));
+
 addEventListener("keydown", (event) => {
-  const way = { ArrowLeft: "prev", ArrowRight: "next" }[event.key];
-  if (way && !event.altKey && !event.metaKey && !event.shiftKey && !event.target.closest("input, select")) {
-    document.querySelector(`.turner [rel=${way}]`)?.click();
+  const keys = { ArrowLeft: ".turner [rel=prev]", ArrowRight: ".turner [rel=next]", p: "#previous-hit", n: "#next-hit" };
+  const isPlain = !(event.altKey || event.ctrlKey || event.metaKey || event.shiftKey);
+  const pans = event.key.startsWith("Arrow") && event.target.scrollWidth > event.target.clientWidth && event.target.matches("div");
+  if (keys[event.key] && isPlain && !pans && !event.target.closest("input, select")) {
+    document.querySelector(keys[event.key])?.click();
   }
 });

@@ -1,0 +1,31 @@
+"""`pdf-assets documents`."""
+
+from typing import Any
+
+import click
+
+from pdf_assets.api.archive import Archive
+from pdf_assets.catalog.overview import ORDERS
+from pdf_assets.cli.options import format_option, load_settings
+from pdf_assets.cli.output import print_records
+from pdf_assets.cli.search_options import selection_options
+from pdf_assets.core.errors import UsageError
+
+
+@click.command()
+@click.option(
+    "--sort", default="path", show_default=True, help=f"One of {', '.join(ORDERS)}. A - before it reverses."
+)
+@click.option("--limit", type=click.IntRange(min=1), help="[default: all]")
+@click.option(
+    "--tree", "folder", is_flag=False, flag_value="", metavar="[FOLDER]", help="List one folder or container."
+)
+@selection_options
+@format_option
+def documents(sort: str, limit: int | None, folder: str | None, output_format: str, **filters: Any) -> None:
+    """List the documents, each with its path and its own date."""
+    archive = Archive(load_settings())
+    if folder is not None and any(filters.values()):
+        raise UsageError("--tree takes no filters.")
+    rows = archive.listing(sort=sort, limit=limit, **filters) if folder is None else archive.folder(folder)
+    print_records(rows.to_dicts(), output_format)

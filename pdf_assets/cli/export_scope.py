@@ -1,0 +1,111 @@
+"""Which documents and pages an export takes, and what it then has to warn of."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields, replace
+from functools import cached_property, wraps
+from typing import IO, Any
+
+import click
+
+from pdf_assets.catalog.coverage import Scope, coverage, superseded_count, with_covered_text
+from pdf_assets.catalog.publish import open_catalog
+from pdf_assets.cli.document_arguments import listed_hashes, named_hashes
+from pdf_assets.cli.options import load_settings, stacked
+from pdf_assets.cli.output import say, say_some
+from pdf_assets.cli.search_options import search_options
+from pdf_assets.core.errors import UsageError
+from pdf_assets.core.settings import Settings
+from pdf_assets.export.items import list_items
+from pdf_assets.search.opening import open_finder
+from pdf_assets.search.request import Options
+from pdf_assets.search.syntax import parse
+
+choice_options = stacked(
+    click.option("--query", help="Only what this search finds."),
+    click.option("--document", "names", multiple=True, help="Only this path, name or hash. May be repeated."),
+    click.option(
+        "--documents-from",
+        "listing",
+        type=click.File(errors="replace"),
+        help="Only the content hashes in this file, such as a search's CSV. - is standard input.",
+    ),
+    search_options,
+)
+_FLAGS = {"query", "names", "listing", *(field.name for field in fields(Options))} - {"document"}
+
+
+class Choice:
+    def __init__(
+        self, settings: Settings, query: str | None, names: Sequence[str], listing: IO[str] | None, **how: Any
+    ) -> None:
+        self._settings, self.query, self._options = settings, query, Options(**how)
+        self._is_search = (
+            query is not None or replace(self._options, collection=None, current=False) != Options()
+        )
+        self._named = [*named_hashes(settings, names), *(listed_hashes(settings, listing) if listing else ())]
+
+    @property
+    def is_narrow(self) -> bool:
+        return bool(self._is_search or self._named or self._options.collection)
+
+    def scope(self) -> Scope:
+        keys = [key for key, _ in self._hits] if self._is_search else self._named
+        documents = tuple(dict.fromkeys(keys)) if self._is_search or self._named else None
+        return Scope(self._options.collection, self._options.current, documents=documents)
+
+    def pages(self) -> Iterator[tuple[str, int]]:
+        """Yield the hits or, without a search, every page, in the order of the documents' paths."""
+        hits = set(self._hits) if self._is_search else None
+        for item in list_items(self._settings, self.scope()):
+            keys = ((item.document.content_hash, page) for page in range(1, item.page_count + 1))
+            yield from (key for key in keys if hits is None or key in hits)
+
+    def warn(self, scope: Scope) -> None:
+        """Say what the export lacks, and what it holds that perhaps it should not."""
+        # What is unread might have matched.
+        searched = replace(scope, documents=tuple(self._named) or None) if self._is_search else scope
+        with open_catalog(self._settings) as catalog:
+            gaps, superseded = coverage(catalog, searched).gaps, superseded_count(catalog, scope)
+            covered = with_covered_text(catalog, scope)
+        if gaps:
+            say(f"Missing from the export: {gaps}. See `pdf-assets status`.", err=True)
+        if superseded:
+            say(f"{superseded:,} of the documents are superseded. --current leaves them out.", err=True)
+        if covered:
+            say("Warning: these have covered text, which the page hides but an export of it holds:", err=True)
+            say_some(covered, err=True, rest=": see `pdf-assets status --findings`")
+
+    @cached_property
+    def _hits(self) -> list[tuple[str, int]]:
+        (finder := open_finder(self._settings)).require_collection(self._options.collection)
+        found, named = (
+            finder.find(None if self.query is None else parse(self.query), self._options),
+            set(self._named),
+        )
+        return [key for key in found.places() if not named or key[0] in named]
+
+
+def scoped(write: Callable[..., int]) -> Callable[..., None]:
+    """Give an export the settings and its scope, and afterwards warn. The export returns its exit code."""
+
+    @choice_options
+    @wraps(write)
+    def command(**arguments: Any) -> None:
+        choice = Choice(settings := load_settings(), **{name: arguments.pop(name) for name in _FLAGS})
+        code = write(settings, scope := choice.scope(), **arguments)
+        choice.warn(scope)
+        sys.exit(code)
+
+    return command
+
+
+def picked_pages(settings: Settings, picks: Sequence[str]) -> Iterator[tuple[str, int]]:
+    for pick in picks:
+        if not (found := re.fullmatch(r"(.+):([0-9]{1,6}(?:[-,][0-9]{1,6})*)", pick)):
+            raise UsageError(f"{pick} names no pages. Write it as memo.pdf:2,5-7.")
+        [key] = named_hashes(settings, [found[1]])
+        for span in found[2].split(","):
+            ends = sorted(map(int, span.split("-")))
+            yield from ((key, page) for page in range(ends[0], ends[-1] + 1))

@@ -1,0 +1,126 @@
+"""Compare two texts word by word, and tell real changes from OCR's noise and from words that only moved."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Levenshtein
+
+from pdf_assets.engines.analysis.words import fold, unfold
+
+_ALIKE = 70
+_CONFUSED = str.maketrans("oilszbgq", "01152869")
+_LONGEST_SEARCHED = 400  # Words, in which to look for one that OCR misread.
+_MOVED_RUN = 3
+
+
+class Token(NamedTuple):
+    key: str
+    page: int
+    start: int
+    end: int
+    is_ocr: bool
+
+
+class Side(NamedTuple):
+    """One text's part of a difference."""
+
+    at: int  # The index of the token where it begins, or would.
+    changed: list[Token]
+    noise: list[Token]
+
+
+class Difference(NamedTuple):
+    old: Side
+    new: Side
+
+
+def tokens_of(pages: Iterable[tuple[str, bool]]) -> list[Token]:
+    """Cut pages, each with whether OCR read it, into words as search has them."""
+    tokens: list[Token] = []
+    for number, (text, is_ocr) in enumerate(pages, start=1):
+        found = list(re.finditer(r"\S+", fold(text)))
+        spans = unfold(text, (word.span() for word in found))
+        tokens += (Token(word[0], number, *span, is_ocr) for word, span in zip(found, spans, strict=True))
+    return tokens
+
+
+def differences(old: Sequence[Token], new: Sequence[Token]) -> list[Difference]:
+    """List the places where the texts differ, in order."""
+    numbers: dict[str, int] = {}
+    one, other = ([numbers.setdefault(token.key, len(numbers)) for token in side] for side in (old, new))
+    gaps: list[tuple[range, range]] = []
+    ends = 0, 0
+    for first, second, size in Levenshtein.editops(one, other, score_hint=64).as_matching_blocks():
+        # In the midst of a change, a short word matches by chance.
+        if size == 1 and len(old[first].key) < 4 and first > ends[0] + 1 and second > ends[1] + 1:
+            continue
+        if (first, second) != ends:
+            gaps.append((range(ends[0], first), range(ends[1], second)))
+        ends = first + size, second + size
+    spare = [_runs(keys, ranges) for keys, ranges in zip((one, other), zip(*gaps, strict=True), strict=False)]
+    return [
+        Difference(_side(old, one, gone, new, come, spare[1]), _side(new, other, come, old, gone, spare[0]))
+        for gone, come in gaps
+    ]
+
+
+def _runs(keys: Sequence[int], gaps: Iterable[range]) -> Counter[tuple[int, ...]]:
+    return Counter(
+        tuple(keys[n : n + _MOVED_RUN]) for gap in gaps for n in range(gap.start, gap.stop - _MOVED_RUN + 1)
+    )
+
+
+def _side(
+    tokens: Sequence[Token],
+    keys: Sequence[int],
+    own: range,
+    others: Sequence[Token],
+    opposite: range,
+    spare: Counter[tuple[int, ...]],
+) -> Side:
+    moved: set[int] = set()
+    for index in range(own.start, own.stop - _MOVED_RUN + 1):
+        if spare[run := tuple(keys[index : index + _MOVED_RUN])] > 0:
+            spare[run] -= 1
+            moved.update(range(index, index + _MOVED_RUN))
+    facing = others[opposite.start : min(opposite.stop, opposite.start + _LONGEST_SEARCHED)]
+    is_ocr = any(
+        token.is_ocr
+        for token in (
+            *tokens[own.start : own.start + 1],
+            *others[max(0, opposite.start - 1) : opposite.start + 1],
+        )
+    )
+    words, side = [token.key for token in facing], Side(own.start, [], [])
+    mine = "".join(token.key for token in tokens[own.start : own.stop])
+    is_respaced = mine == "".join(words) and not mine.isdecimal()
+    for token in (tokens[index] for index in own if index not in moved):
+        is_noise = is_respaced or (is_ocr and (_is_misread(token.key, words) or _is_speck(mine)))
+        (side.noise if is_noise else side.changed).append(token)
+    return side
+
+
+def _is_speck(letters: str) -> bool:
+    return len(letters) < 3 and not letters.isdecimal()
+
+
+def _is_misread(word: str, facing: Sequence[str]) -> bool:
+    """Another digit is a change. A letter that looks like it is not."""
+    if word.translate(_CONFUSED) in (other.translate(_CONFUSED) for other in facing):
+        return True
+    if word.isdecimal():
+        return False
+    joined = "".join(facing)
+    if len(word) < 4:
+        return (
+            word in joined
+            if len(facing) < 4 and len(joined) > 3
+            else any(fuzz.ratio(word, other) >= 50 for other in facing[:3])
+        )
+    return (
+        2 * len(joined) > len(word)
+        and fuzz.partial_ratio(word, joined, score_cutoff=_ALIKE + 10 * (len(facing) > 8)) > 0
+    )

@@ -1,0 +1,151 @@
+"""One PDF of chosen pages, each cited by its document's name, its number and the document's hash."""
+
+import io
+import textwrap
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from itertools import groupby
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import pikepdf
+from pikepdf import Array, Dictionary, Name, Rectangle
+
+from pdf_assets.core.errors import DocumentError, UsageError
+from pdf_assets.engines.convert.pagination import LINES_A_PAGE
+from pdf_assets.engines.convert.typeset import MIN_COLUMNS, Typesetter, line_box
+from pdf_assets.export.destination import Destination
+from pdf_assets.sdk.outputs import RAW_PDF, TEXT, page_count
+from pdf_assets.stages.searchable_pdf import SearchablePdf
+from pdf_assets.store.document import DocumentFolder
+
+MAX_PAGES = 5000
+_HEAD_LINES = 3
+
+
+class Chosen(NamedTuple):
+    document: DocumentFolder
+    name: str
+    page: int
+
+
+def save_pages(chosen: Sequence[Chosen], title: str, path: Path) -> None:
+    if not 0 < len(chosen) <= MAX_PAGES:
+        raise UsageError(f"{len(chosen):,} pages were chosen. One PDF can have from 1 to {MAX_PAGES:,}.")
+    with Destination(path.parent).staging(path.name) as draft, draft.open("wb") as file:
+        write_pages(chosen, title, file)
+
+
+def write_pages(
+    chosen: Sequence[Chosen], title: str, output: BinaryIO, tick: Callable[[], None] = lambda: None
+) -> None:
+    """Write the contents, and then the pages as they are, each with a strip added below for its citation."""
+    contents = _contents(chosen, title)
+    sheets = [contents[start : start + LINES_A_PAGE] for start in range(0, len(contents), LINES_A_PAGE)]
+    typesetter = Typesetter(MIN_COLUMNS)
+    for sheet in sheets:
+        typesetter.add_page(
+            text if index is None else f"{index + len(sheets) + 1:>5}  {text}" for text, index in sheet
+        )
+    for document, name, page in chosen:
+        typesetter.add_page(
+            [f"{_shortened(name, MIN_COLUMNS - 14)}, page {page}", f"SHA-1 {document.content_hash}"]
+        )
+    with pikepdf.open(io.BytesIO(typesetter.pdf())) as typeset, pikepdf.new() as whole, ExitStack() as stack:
+        whole.add_pages_from(typeset, list(range(len(sheets))))
+        for _, run in groupby(chosen, lambda item: item.document.content_hash):
+            own = list(run)
+            source = stack.enter_context(_open(own))
+            whole.add_pages_from(source, [item.page - 1 for item in own], outlines="ignore")
+            tick()
+        with whole.open_outline() as outline:
+            for number, item in enumerate(chosen, start=len(sheets)):
+                _cite(whole, whole.pages[number], typeset.pages[number])
+                outline.root.append(pikepdf.OutlineItem(f"{item.name}, page {item.page}", number))
+                tick()
+        for front, sheet in zip(whole.pages, sheets, strict=False):
+            front.Annots = [
+                _link(whole, row, index + len(sheets))
+                for row, (_, index) in enumerate(sheet)
+                if index is not None
+            ]
+        whole.save(output, deterministic_id=True)
+
+
+def _contents(chosen: Sequence[Chosen], title: str) -> list[tuple[str, int | None]]:
+    """List the lines of the contents, each with the index of the page that it leads to."""
+    lines: list[tuple[str, int | None]] = [
+        (line, None) for line in ["Contents", *textwrap.wrap(title, MIN_COLUMNS)[:_HEAD_LINES], ""]
+    ]
+    for _, run in groupby(enumerate(chosen), lambda pair: pair[1].document.content_hash):
+        own = list(run)
+        results = own[0][1].document.results()
+        covered = {
+            f.page for f in (results[TEXT].findings if TEXT in results else ()) if f.kind == "covered_text"
+        }
+        for index, (document, name, page) in own:
+            warning = ", HAS COVERED TEXT" * (page in covered)
+            lines.append(
+                (f"{document.content_hash[:12]}  {_shortened(name, 44)}, page {page}{warning}", index)
+            )
+    return lines
+
+
+def _shortened(name: str, size: int) -> str:
+    return name if len(name) <= size else f"{name[: size // 2 - 1]}…{name[-size // 2 :]}"
+
+
+def _open(own: Sequence[Chosen]) -> pikepdf.Pdf:
+    document, name, _ = own[0]
+    results = document.results()
+    if missing := [item.page for item in own if not 1 <= item.page <= page_count(results)]:
+        raise DocumentError(f"{name} has {page_count(results):,} pages, so there is no page {missing[0]}.")
+    searchable = results.get(SearchablePdf.name)
+    with document.open(
+        (searchable.files if searchable and searchable.files else results[RAW_PDF].files)[0]
+    ) as file:
+        try:
+            return pikepdf.open(io.BytesIO(file.read()))
+        except pikepdf.PdfError as error:
+            raise DocumentError(f"The pages of {name} cannot be copied ({error}).") from None
+
+
+def _cite(pdf: pikepdf.Pdf, page: pikepdf.Page, citation: pikepdf.Page) -> None:
+    """Grow the page at what a viewer shows as its foot. Its annotations stay, as they may hide words."""
+    form = pdf.copy_foreign(citation.as_form_xobject())
+    left, bottom, right, top = line_box(0, MIN_COLUMNS)
+    form.BBox = Array([left - 12, 2 * bottom - top - 6, right + 12, top + 6])
+    crop, media, turn = (
+        Rectangle(Array(page.cropbox)),
+        Rectangle(Array(page.mediabox)),
+        page.rotation // 90 % 4,
+    )
+    sides = [
+        max(crop.llx, media.llx),
+        max(crop.lly, media.lly),
+        min(crop.urx, media.urx),
+        min(crop.ury, media.ury),
+    ]
+    shape = Rectangle(form.BBox)
+    depth = (sides[3] - sides[1] if turn % 2 else sides[2] - sides[0]) * shape.height / shape.width
+    foot = (1, 2, 3, 0)[turn]
+    strip = sides.copy()
+    strip[(foot + 2) % 4] = sides[foot]
+    strip[foot] = sides[foot] = sides[foot] + (depth if foot > 1 else -depth)
+    page.MediaBox = page.CropBox = Array(sides)
+    area = Rectangle(*strip)
+    # White first, over whatever the old edge had cropped.
+    page.contents_add(b"q\n", prepend=True)
+    page.contents_add(b"\nQ q 1 g %f %f %f %f re f Q\n" % (area.llx, area.lly, area.width, area.height))
+    page.add_overlay(form, area)
+
+
+def _link(pdf: pikepdf.Pdf, row: int, target: int) -> pikepdf.Object:
+    destination = [pdf.pages[target].obj, Name.Fit]
+    return Dictionary(
+        Type=Name.Annot,
+        Subtype=Name.Link,
+        Rect=line_box(row, MIN_COLUMNS),
+        Border=[0, 0, 0],
+        Dest=destination,
+    )

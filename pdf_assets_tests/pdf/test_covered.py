@@ -1,0 +1,77 @@
+"""Words that a page has and does not show."""
+
+import io
+
+import pikepdf
+import pytest
+from pikepdf import Dictionary, Name
+from PIL import Image
+
+from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
+from pdf_assets.engines.pdf.survey import Survey
+from pdf_assets.engines.text_layer import read_text_layer
+from pdf_assets.engines.text_layer.covered import covered_text
+from pdf_assets_tests.pdfs import add_page, lines, noise, photograph, picture, to_bytes
+
+TEXT = (
+    lines("The source is")
+    + lines("Maurice Bishop", x=200)
+    + lines("of Havana, who is paid by the month", y=660)
+)
+BOX = b" 196 694 104 20 re f "
+SCAN = b"q 612 0 0 792 0 0 cm /Scan Do Q "
+PASTED = b"q 104 0 0 20 196 694 cm /%s Do Q"
+
+
+def covered(content, annotation=None, rotation=0):
+    with pikepdf.new() as pdf:
+        pictures = {"Scan": photograph(TEXT, 100), "Black": Image.new("L", (4, 4)), "Photo": noise(1)}
+        page = add_page(pdf, content, **{name: picture(pdf, image) for name, image in pictures.items()})
+        page.Resources.ExtGState, page.Rotate = Dictionary(Thin=Dictionary(ca=0.3)), rotation
+        if annotation:
+            corners = [196, 714, 300, 714, 196, 694, 300, 694]
+            page.Annots = [
+                Dictionary(Type=Name.Annot, Rect=[196, 694, 300, 714], QuadPoints=corners, F=4, **annotation)
+            ]
+        data = to_bytes(pdf)
+    with Pdf(io.BytesIO(data)) as opened, PdfPage(opened, 1) as shown:
+        return covered_text(shown, Survey(shown), read_text_layer(shown))
+
+
+@pytest.mark.parametrize(
+    ("content", "annotation"),
+    [
+        (TEXT + BOX, None),
+        (BOX + TEXT, None),
+        (TEXT + b"1 g" + BOX, None),
+        (TEXT + b"20 w 196 704 m 300 704 l S", None),
+        (TEXT + PASTED % b"Black", None),
+        (TEXT + PASTED % b"Photo", None),
+        (SCAN + b"q 3 Tr " + TEXT + b"Q" + BOX, None),
+        (TEXT, {"Subtype": Name.Square, "IC": [0, 0, 0], "C": [0, 0, 0]}),
+        (TEXT, {"Subtype": Name.Highlight, "C": [0, 0, 0]}),
+        (TEXT, {"Subtype": Name.Redact}),
+    ],
+)
+def test_hidden_words_are_found_with_their_box(content, annotation):
+    [(text, box)] = covered(content, annotation)
+    assert text == "Maurice Bishop"
+    assert box == pytest.approx((200 / 612, 79 / 792, 296 / 612, 95 / 792), abs=0.006)
+    assert [found.text for found in covered(content, annotation, 90)] == [text]
+
+
+@pytest.mark.parametrize(
+    ("content", "annotation"),
+    [
+        (b"q 1 1 0 rg" + BOX + b"Q" + TEXT, None),
+        (BOX + b"1 g " + TEXT, None),
+        (TEXT + b"/Thin gs" + BOX, None),
+        (TEXT + BOX.replace(b" f", b" S"), None),
+        (SCAN + b"3 Tr " + TEXT, None),
+        (TEXT + SCAN, None),
+        (lines("REDACTED", x=200) + BOX, None),
+        (TEXT, {"Subtype": Name.Highlight, "C": [1, 1, 0]}),
+    ],
+)
+def test_grounds_highlights_and_ocr_layers_hide_nothing(content, annotation):
+    assert covered(content, annotation) == []
