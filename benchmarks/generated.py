@@ -71,7 +71,10 @@ def page_lines(number):
 
 
 def document(number):
-    pages = list(page_lines(number))
+    return pdf_of(list(page_lines(number)))
+
+
+def pdf_of(pages):
     kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",

@@ -94,7 +94,7 @@ def test_near_copies_are_paired_folded_and_compared(project):
         ("1", "7"),
     ]
     assert "The source is {+Maurice Bishop+} of Havana" in project.cli("diff", old, new).stdout
-    project.cli("forget", "--yes", old)
+    project.cli("forget", old)
     assert project.sql("FROM similar_documents") == []
 
 

@@ -47,7 +47,7 @@ def covered(content, annotation=None, rotation=0):
         (TEXT + b"20 w 196 704 m 300 704 l S", None),
         (TEXT + PASTED % b"Black", None),
         (TEXT + PASTED % b"Photo", None),
-        (SCAN + b"q 3 Tr " + TEXT + b"Q" + BOX, None),
+        (SCAN + b"q 3 Tr " + TEXT + b"Q " + BOX, None),
         (TEXT, {"Subtype": Name.Square, "IC": [0, 0, 0], "C": [0, 0, 0]}),
         (TEXT, {"Subtype": Name.Highlight, "C": [0, 0, 0]}),
         (TEXT, {"Subtype": Name.Redact}),
@@ -63,7 +63,7 @@ def test_hidden_words_are_found_with_their_box(content, annotation):
 @pytest.mark.parametrize(
     ("content", "annotation"),
     [
-        (b"q 1 1 0 rg" + BOX + b"Q" + TEXT, None),
+        (b"q 1 1 0 rg" + BOX + b"Q " + TEXT, None),
         (BOX + b"1 g " + TEXT, None),
         (TEXT + b"/Thin gs" + BOX, None),
         (TEXT + BOX.replace(b" f", b" S"), None),

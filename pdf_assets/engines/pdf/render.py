@@ -69,8 +69,16 @@ def _chunk(kind: bytes, data: bytes) -> bytes:
     return b"".join((len(data).to_bytes(4, "big"), kind, data, checksum.to_bytes(4, "big")))
 
 
-def render(page: PdfPage, width: int, height: int, *, grey: bool = False, annotations: bool = True) -> Bitmap:
-    """The page on white, scaled to exactly this size."""
+def render(
+    page: PdfPage,
+    width: int,
+    height: int,
+    *,
+    grey: bool = False,
+    annotations: bool = True,
+    placed: tuple[int, int, int, int] | None = None,
+) -> Bitmap:
+    """The page on white, scaled to this size, unless it is `placed` by left, top, width and height."""
     channels = 1 if grey else 3
     # The extra byte at the end lets the last row be a full stride long, counted from its first pixel.
     rows = bytearray(b"\0" + b"\xff" * (width * channels)) * height
@@ -79,7 +87,7 @@ def render(page: PdfPage, width: int, height: int, *, grey: bool = False, annota
     pixels = (ctypes.c_char * (len(rows) - 1)).from_buffer(rows, 1)
     layout = raw.FPDFBitmap_Gray if grey else raw.FPDFBitmap_BGR
     flags = (raw.FPDF_GRAYSCALE if grey else raw.FPDF_REVERSE_BYTE_ORDER) | (annotations and raw.FPDF_ANNOT)
-    placement = (page.handle, 0, 0, width, height, 0, flags)
+    placement = (page.handle, *(placed or (0, 0, width, height)), 0, flags)
     target = raw.FPDFBitmap_CreateEx(width, height, layout, pixels, bitmap.stride)
     if not target:
         raise PdfError("Failed to render PDF thumbnail: out of memory")
