@@ -142,21 +142,28 @@ def _is_painted(cover: Cover, x: NDArray[np.float32], y: NDArray[np.float32]) ->
     u, v, width = ctypes.c_float(), ctypes.c_float(), ctypes.c_float()
     raw.FPDFPageObj_GetStrokeWidth(item, width)
     reach = width.value * math.hypot(a, b) / 2 * bool(modes[1].value)
-    points, turns, is_near = x + 1j * y, np.zeros(len(x), int), np.zeros(len(x), bool)
-    outlines: list[list[complex]] = [[]]
-    for segment in map(raw.FPDFPath_GetPathSegment, repeat(item), range(count)):
+    corners: list[complex] = []
+    following: list[int] = []  # For each corner, the next one of its outline. The last leads to the first.
+    first = 0
+    for index, segment in enumerate(map(raw.FPDFPath_GetPathSegment, repeat(item), range(count))):
         raw.FPDFPathSegment_GetPoint(segment, u, v)
-        outlines += [[]] if raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_MOVETO else []
-        outlines[-1].append(complex(a * u.value + c * v.value + e, b * u.value + d * v.value + f))
-    for corners in map(np.array, filter(None, outlines)):
-        start, side = corners[:, None], (np.roll(corners, -1) - corners)[:, None]
-        along = (points - start) * side.conj()
-        rises = (start.imag <= y).astype(int) - ((start + side).imag <= y)
-        turns += (rises * (rises * along.imag > 0)).sum(axis=0)
-        nearest = start + side * np.clip(along.real / np.maximum(abs(side) ** 2, 1e-9), 0, 1)
-        is_near |= (abs(points - nearest) < reach).any(axis=0)
+        if index and raw.FPDFPathSegment_GetType(segment) != raw.FPDF_SEGMENT_MOVETO:
+            following[-1] = index
+        else:
+            first = index
+        following.append(first)
+        corners.append(complex(a * u.value + c * v.value + e, b * u.value + d * v.value + f))
+    start, points = np.array(corners, complex)[:, None], x + 1j * y
+    side = start[following] - start
+    along = (points - start) * side.conj()
+    rises = (start.imag <= y).astype(np.int8) - ((start + side).imag <= y)
+    turns = (rises * (rises * along.imag > 0)).sum(axis=0)
     is_filled = turns % 2 == 1 if modes[0].value == raw.FPDF_FILLMODE_ALTERNATE else turns != 0
-    return np.asarray((is_filled & bool(modes[0].value)) | (is_near & (2 * reach > _SMALLEST)))
+    is_painted: NDArray[np.bool_] = is_filled & bool(modes[0].value)
+    if 2 * reach > _SMALLEST:
+        nearest = start + side * np.clip(along.real / np.maximum(abs(side) ** 2, 1e-9), 0, 1)
+        is_painted |= (abs(points - nearest) < reach).any(axis=0)
+    return is_painted
 
 
 def text_object(page: PdfPage, glyph: int) -> int | None:
