@@ -27,7 +27,7 @@ check: .venv/.dev
 
 # The system's packages are installed while Python's are, and while the linters run.
 test: | $(UV)
-	@$(MAKE) --no-print-directory -j 2 test-programs lint .tools/ftm/bin/ftm .tools/old-duckdb/installed
+	@$(MAKE) --no-print-directory -j 2 test-programs lint .tools/ftm/bin/procrastinate .tools/old-duckdb/installed
 	@$(MAKE) --no-print-directory ready
 	@scripts/install-conda-package spacy-model-en_core_web_sm en_core_web_sm --no-deps
 	@$(MAKE) --no-print-directory $(MODEL)/onnx/model.onnx || echo "The test of examples/embeddings.py is skipped."
@@ -72,10 +72,11 @@ ready: .venv/.run
 	@touch $@
 
 # Apart, because it needs old releases of libraries that we use. Later ones need ICU, which has no wheels.
-.tools/ftm/bin/ftm: | $(UV)
+.tools/ftm/bin/procrastinate: | $(UV)
 	$(UV) venv --quiet --allow-existing .tools/ftm
 	$(UV) pip install --quiet --python .tools/ftm --compile-bytecode followthemoney==3.8.2 \
-		followthemoney-store==3.1.0 normality==2.6.1 rigour==0.10.0
+		followthemoney-store==3.1.0 normality==2.6.1 rigour==0.10.0 \
+		procrastinate==3.10.0 'psycopg[binary]' psycopg2-binary
 
 $(MODEL)/onnx/model.onnx: | .venv/.dev
 	HF_HUB_DISABLE_TELEMETRY=1 $(BIN)/hf download Xenova/all-MiniLM-L6-v2 tokenizer.json onnx/model.onnx \

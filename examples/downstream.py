@@ -15,11 +15,11 @@ PREFIX = "archive"  # Give the commands the same, as the setting asset_prefix.
     automation_condition=dg.AutomationCondition.eager(),
 )
 def word_counts(context: dg.AssetExecutionContext, pdf_assets_archive: ArchiveResource) -> None:
-    """The number of words in each document."""
-    for content_hash in context.partition_keys:
-        pages = pdf_assets_archive.document(content_hash).pages()
-        words = sum(len(page.text.split()) for page in pages)
-        context.add_asset_metadata({"words": words}, partition_key=content_hash)
+    """The number of words in each partition, which is a document or a prefix."""
+    for key in context.partition_keys:
+        documents = map(pdf_assets_archive.document, pdf_assets_archive.content_hashes([key]))
+        words = sum(len(page.text.split()) for document in documents for page in document.pages())
+        context.add_asset_metadata({"words": words}, partition_key=key)
 
 
 defs = dg.Definitions.merge(

@@ -12,7 +12,7 @@ from pdf_assets.catalog.connection import Connection, connect
 from pdf_assets.catalog.findings import refresh_doubtful_pages
 from pdf_assets.catalog.places import place_members
 from pdf_assets.catalog.revisions import GONE, LOST, Revisions
-from pdf_assets.catalog.rows import Row, document_rows, loss_rows, result_rows, source_rows
+from pdf_assets.catalog.rows import document_rows, loss_rows, result_rows, source_rows
 from pdf_assets.catalog.schema import (
     BUILT_IN_TABLES,
     CORE_TABLES,
@@ -25,6 +25,7 @@ from pdf_assets.catalog.schema import (
 from pdf_assets.catalog.similar import refresh_similar
 from pdf_assets.core.errors import CorruptFileError
 from pdf_assets.pipeline.registry import STAGES
+from pdf_assets.sdk.description import Row
 from pdf_assets.stages import BUILT_IN
 from pdf_assets.store.lost import read_loss
 from pdf_assets.store.page_files import rows_file

@@ -2,30 +2,22 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
-from itertools import repeat, takewhile
-from typing import Any
-
-from pikepdf.models.metadata import decode_pdf_date
+from itertools import takewhile
 
 from pdf_assets.core.filenames import place_name
 from pdf_assets.engines.analysis.dates.own import head_date, manifest_date
 from pdf_assets.pipeline.registry import STAGES
 from pdf_assets.sdk.best_text import best_text
-from pdf_assets.sdk.outputs import SOURCE_NOTES, page_count
+from pdf_assets.sdk.description import Row, document_row, message_of, page_languages
+from pdf_assets.sdk.outputs import SOURCE_NOTES
 from pdf_assets.stages import BUILT_IN
 from pdf_assets.stages.dates import dates
-from pdf_assets.stages.mentions import mentions
-from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.store.document import ORIGINAL_RECORD, DocumentFolder
 from pdf_assets.store.folder import Folder, distinct_sources
 from pdf_assets.store.lost import Loss
-from pdf_assets.store.message import MESSAGE_FILE, Message
+from pdf_assets.store.message import Message
 from pdf_assets.store.page_files import rows_file
 from pdf_assets.store.records import Note, Results, Source
-
-Row = dict[str, Any]
 
 _UNREAD = {
     "no_text": "It is a picture",
@@ -99,27 +91,6 @@ def source_rows(
         yield "sources", row | {"is_current": True, "audience": [], "place": row["name"]}
 
 
-def document_row(document: DocumentFolder, results: Results, sources: Sequence[Source]) -> Row:
-    row = document.original.model_dump() | {"name": document.name_for_all(sources)}
-    if not (opened := results.get(RawPdf.name)):
-        return row | {"status": "pending"}
-    properties = opened.facts.get("properties")
-    said = properties if isinstance(properties, dict) else {}
-    return row | {
-        "mime_type": opened.facts.get("mime_type", row["mime_type"]),
-        "title": said.get("Title"),
-        "author": said.get("Author"),
-        "created_at": _utc(said.get("CreationDate")),
-        "modified_at": _utc(said.get("ModDate")),
-        "status": opened.trouble or "ok",
-        "error": opened.error,
-        "page_count": page_count(results) or None,
-        "is_repaired": opened.facts.get("is_repaired", False),
-        "is_encrypted": opened.facts.get("is_encrypted", opened.trouble == "locked"),
-        "properties": None if properties is None else json.dumps(properties, ensure_ascii=False),
-    }
-
-
 def result_rows(stage: str, results: Results) -> Iterator[tuple[str, Row]]:
     if result := results.get(stage):
         row = {"stage": stage, "is_lasting": result.is_lasting if result.error else None}
@@ -136,19 +107,6 @@ def table_rows(document: DocumentFolder, results: Results, table: str) -> Iterat
     for stage in STAGES:
         if stage.table and stage.table.name == table:
             yield from map(json.loads, stage.table_lines(document, results))
-
-
-def page_languages(document: DocumentFolder, results: Results) -> Iterator[str | None]:
-    """Yield each page's language in turn, and then None without end."""
-    yield from (json.loads(line)["language"] for line in rows_file(mentions.name).lines(document, results))
-    yield from repeat(None)
-
-
-def message_of(document: DocumentFolder, results: Results) -> Message | None:
-    if RawPdf.name not in results or MESSAGE_FILE not in results[RawPdf.name].files:
-        return None
-    with document.open_checked(MESSAGE_FILE, results) as file:
-        return Message.model_validate_json(file.read())
 
 
 def _own_date(
@@ -181,14 +139,6 @@ def _message_row(message: Message, content_hash: str) -> Row:
         "sender_address": next(iter(message.addresses("from", "sender")), None),
         **{f"{header}_addresses": message.addresses(header) for header in ("to", "cc", "bcc")},
     }
-
-
-def _utc(pdf_date: object) -> datetime | None:
-    with suppress(ValueError, OverflowError):
-        if isinstance(pdf_date, str):
-            date = decode_pdf_date(pdf_date)
-            return date.astimezone(UTC).replace(tzinfo=None) if date.tzinfo else date
-    return None
 
 
 def _page_error(page: int, results: Results) -> str | None:

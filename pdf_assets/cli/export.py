@@ -22,9 +22,10 @@ from pdf_assets.export import files
 from pdf_assets.export.apario import AparioExport
 from pdf_assets.export.blobproc import BlobprocExport
 from pdf_assets.export.destination import Destination
-from pdf_assets.export.ftm import FtmExport
+from pdf_assets.export.ftm import export_document
 from pdf_assets.export.items import Item, list_items
 from pdf_assets.export.parquet import write_parquet
+from pdf_assets.sdk.ftm import Entities
 
 _destination = click.argument("dest", type=click.Path(file_okay=False, path_type=Path))
 
@@ -132,12 +133,12 @@ def ftm(
 ) -> int:
     """FollowTheMoney entities, a line each: on standard output, or in DEST beside an archive of the files."""
     items = list_items(settings, scope, containers=True)
-    entities = FtmExport(items, dataset, namespace=namespace, fragments=fragments)
+    entities = Entities(items, dataset, namespace=namespace, fragments=fragments)
     destination, left_out = Destination(dest) if dest else None, []
 
     def of_document(item: Item) -> list[dict[str, Any]]:
         try:
-            return list(entities.of_document(item, destination))
+            return list(export_document(entities, item, destination))
         except (DocumentError, FileNotFoundError) as error:
             left_out.append(f"{item.name}: {error}")
             return []

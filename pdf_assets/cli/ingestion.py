@@ -44,6 +44,8 @@ def make_plan(
         raise UsageError(f"There is no asset {', '.join(sorted(unknown))}. Choose from {', '.join(known)}.")
     if "renditions" in chosen:
         settings = settings.model_copy(update={"renditions": True})
+    if "*" not in chosen and chosen - {"catalog", "search_index"}:  # What is named is made, in any profile.
+        settings = settings.model_copy(update={"profile": "full"})
     names = [stage.name for stage in active_stages(settings)]
     if off := [stage for stage in stages if stage.name in chosen and stage.name not in names]:
         raise UsageError(f"{off[0].name} is off until the setting {off[0].switch} is given.")

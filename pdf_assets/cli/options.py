@@ -49,6 +49,11 @@ processing_options = stacked(
         is_flag=True,
         help="Drop the --ocr-… flags given for these documents before.",
     ),
+    click.option(
+        "--profile",
+        type=click.Choice(["full", "lean"]),
+        help="lean makes only what search and the reader need.  [default: full]",
+    ),
     click.option("--workers", type=click.IntRange(min=1), help="Worker processes.  [default: one a core]"),
     click.option("--password", "passwords", multiple=True, help="Try this on locked files. May be repeated."),
     click.option("--max-file-mb", type=float, help="Refuse larger files."),

@@ -8,6 +8,7 @@ from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.catalog.queries import row_counts, store_damage
 from pdf_assets.cli.options import existing_store, load_settings
 from pdf_assets.cli.output import SOME_FAILED, say, say_some
+from pdf_assets.core.settings import PREFIX_LENGTH
 from pdf_assets.pipeline.plan import full_plan
 from pdf_assets.search.publish import publish
 from pdf_assets.store import lost
@@ -33,7 +34,8 @@ def rebuild() -> None:
         publish(settings, unknown)
     restore_partitions(full_plan(settings), hashes)
     counts = ", ".join(f"{count:,} {table}" for table, count in row_counts(settings.catalog_path).items())
-    say(f"Rebuilt {settings.catalog_path} ({counts}) and {len(hashes):,} partitions.")
+    partitions = 16**PREFIX_LENGTH if settings.is_by_prefix else len(hashes)
+    say(f"Rebuilt {settings.catalog_path} ({counts}) and {partitions:,} partitions.")
     with open_catalog(settings) as catalog:
         damage = store_damage(catalog)
     say_some(damage, rest=": see `pdf-assets status --failures`")

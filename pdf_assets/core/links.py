@@ -9,4 +9,5 @@ def reader_link(settings: Settings, content_hash: str) -> str:
 
 def partition_link(settings: Settings, content_hash: str) -> str:
     asset = "/".join(filter(None, [settings.asset_prefix, "text"]))
-    return f"{settings.dagster_url.rstrip('/')}/assets/{asset}?view=partitions&partition={content_hash}"
+    key = settings.partition_of(content_hash)
+    return f"{settings.dagster_url.rstrip('/')}/assets/{asset}?view=partitions&partition={key}"

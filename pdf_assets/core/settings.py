@@ -16,12 +16,14 @@ from pydantic_settings import (
 from pdf_assets.core.machine import usable_cores, usable_memory_bytes
 
 MEGABYTE = 1 << 20
+PREFIX_LENGTH = 3  # Hex digits of a content hash, which make 4,096 partitions.
 OCR_FLAGS = ("ocr_mode", "ocr_preset", "ocr_languages")  # The settings that a document can have of its own.
 _OCR_WORKER_BYTES = 1500 * MEGABYTE
 
 # Resolved once, because workers and Dagster's processes may start in another folder.
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 S3Url = Annotated[str, Field(pattern=r"^s3://[^/]+")]
+PostgresUrl = Annotated[str, Field(pattern=r"^postgresql(\+\w+)?://")]
 WebUrl = Annotated[str, Field(pattern=r"^https?://[^/\s]")]
 
 
@@ -51,19 +53,19 @@ class Settings(BaseSettings):
     passwords: tuple[SecretStr, ...] = ()
     expectations: AbsolutePath = Path("pdf-assets.expected.json")
     documents_per_run: PositiveInt | None = None
+    profile: Literal["full", "lean"] = "full"
     stages: tuple[str, ...] = ()
     stage_settings: dict[str, dict[str, Any]] = Field(default={}, repr=False)
     asset_prefix: Annotated[str, Field(pattern=r"^([A-Za-z0-9_]+(/[A-Za-z0-9_]+)*)?$")] = ""
     asset_group: Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")] = "pdf_assets"
+    partition_by: Literal["document", "prefix"] = "document"
     partitions_name: Annotated[str, Field(min_length=1)] = "documents"
     dagster_url: WebUrl = "http://127.0.0.1:3000"
     reader_url: WebUrl = "http://127.0.0.1:8000"
 
     store_url: S3Url | None = None
     s3_endpoint_url: WebUrl | None = None
-    postgres_url: Annotated[str, Field(pattern=r"^postgresql(\+\w+)?://")] | None = Field(
-        default=None, repr=False
-    )
+    postgres_url: PostgresUrl | None = Field(default=None, repr=False)
     bucket: S3Url | None = None
     folder: AbsolutePath | None = None
     spool: AbsolutePath | None = None
@@ -110,6 +112,10 @@ class Settings(BaseSettings):
     wayback_sessions: PositiveInt = 12
     wayback_captures_per_minute: PositiveInt = 6
     wayback_captures_per_day: PositiveInt = 30_000
+    openaleph_database_url: PostgresUrl | None = Field(default=None, repr=False)
+    openaleph_queue_url: PostgresUrl | None = Field(default=None, repr=False)
+    openaleph_dataset: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,58}$")] | None = None
+    openaleph_namespace: str | None = None
 
     max_file_mb: PositiveFloat = 16_384
     max_pages: PositiveInt = 100_000
@@ -140,6 +146,13 @@ class Settings(BaseSettings):
     def batch_size(self) -> int:
         """The most documents in a run of `ingest` or a sensor."""
         return self.documents_per_run or 2000
+
+    @property
+    def is_by_prefix(self) -> bool:
+        return self.partition_by == "prefix"
+
+    def partition_of(self, content_hash: str) -> str:
+        return content_hash[:PREFIX_LENGTH] if self.is_by_prefix else content_hash
 
     @property
     def catalog_path(self) -> Path:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from itertools import count
 from typing import Any
 
-from pdf_assets.catalog.rows import page_languages, table_rows
+from pdf_assets.catalog.rows import table_rows
 from pdf_assets.core.settings import Settings
 from pdf_assets.engines.analysis.dates import find_dates
 from pdf_assets.engines.analysis.dates.own import CREATION_HEADERS
@@ -16,6 +16,7 @@ from pdf_assets.export.destination import Destination, safe_stem
 from pdf_assets.export.files import made
 from pdf_assets.export.items import Item
 from pdf_assets.sdk.best_text import best_text, by_page
+from pdf_assets.sdk.description import page_languages
 from pdf_assets.sdk.outputs import TextLayer
 from pdf_assets.stages.raw_pdf import RawPdf
 from pdf_assets.stages.renditions import Renditions

@@ -10,8 +10,8 @@ from pdf_assets.core.settings import Settings
 from pdf_assets.orchestration.config import ProcessConfig
 from pdf_assets.orchestration.internals import silent_output
 from pdf_assets.orchestration.io_manager import ALREADY_STORED, IO_MANAGER_KEY
-from pdf_assets.orchestration.naming import CATALOG, SEARCH_INDEX, asset_key, named
-from pdf_assets.orchestration.partitions import keys_of_run
+from pdf_assets.orchestration.naming import CATALOG, ORIGINALS, SEARCH_INDEX, asset_key, named
+from pdf_assets.orchestration.partitions import documents_in, keys_of_run
 from pdf_assets.orchestration.processing import Processing, attempt, retry_policy
 from pdf_assets.orchestration.published import INDEX_VERSION, catalog_inputs, catalog_version, publication
 from pdf_assets.pipeline.plan import code_version
@@ -27,7 +27,9 @@ def step_name(settings: Settings, calls_service: bool) -> str:
     return named(settings, "send_documents" if calls_service else "process_documents")
 
 
-def stage_assets(settings: Settings, partitions: dg.DynamicPartitionsDefinition) -> list[dg.AssetsDefinition]:
+def stage_assets(
+    settings: Settings, partitions: dg.PartitionsDefinition
+) -> list[dg.AssetsDefinition | dg.AssetSpec]:
     """Define the stages' assets.
 
     The stages that call a service have a step of their own, which comes later.
@@ -35,11 +37,20 @@ def stage_assets(settings: Settings, partitions: dg.DynamicPartitionsDefinition)
     groups = (
         [s for s in active_stages(settings) if s.calls_service == is_remote] for is_remote in (False, True)
     )
-    return [_step(settings, stages, partitions) for stages in groups if stages]
+    steps = [_step(settings, stages, partitions) for stages in groups if stages]
+    originals = dg.AssetSpec(
+        asset_key(settings, ORIGINALS),
+        description=(
+            "The archived files. When a prefix gains or loses one, its partition of each asset is stale."
+        ),
+        group_name=settings.asset_group,
+        partitions_def=partitions,
+    )
+    return [*steps, originals] if settings.is_by_prefix else [*steps]
 
 
 def _step(
-    settings: Settings, stages: list[StageType], partitions: dg.DynamicPartitionsDefinition
+    settings: Settings, stages: list[StageType], partitions: dg.PartitionsDefinition
 ) -> dg.AssetsDefinition:
     @dg.multi_asset(
         name=step_name(settings, stages[0].calls_service),
@@ -52,9 +63,10 @@ def _step(
         with attempt(step := context.op_execution_context, settings):
             plan = config.plan(step, settings, {key.path[-1] for key in context.selected_asset_keys})
             store = Store(settings).prepare()
-            documents = [document for key in keys_of_run(step) if (document := archived(store, key))]
+            keys = keys_of_run(step)
+            documents = [document for key in documents_in(store, keys) if (document := archived(store, key))]
             config.keep_ocr_flags(settings, [document.content_hash for document in documents])
-            yield from Processing(step, plan).run(documents)
+            yield from Processing(step, plan).run(documents, keys)
         for stage in stages:
             if stage.name in plan.selected:
                 yield silent_output(
@@ -111,10 +123,10 @@ def archived(store: Store, key: str) -> DocumentFolder | None:
     return document if is_content_hash(key) and (document := store.document(key)).is_archived else None
 
 
-def _spec(settings: Settings, stage: StageType, partitions: dg.DynamicPartitionsDefinition) -> dg.AssetSpec:
+def _spec(settings: Settings, stage: StageType, partitions: dg.PartitionsDefinition) -> dg.AssetSpec:
     spec = dg.AssetSpec(
         asset_key(settings, stage.name),
-        deps=[asset_key(settings, need) for need in stage.needs],
+        deps=[asset_key(settings, need) for need in [ORIGINALS] * settings.is_by_prefix + [*stage.needs]],
         description=inspect.getdoc(stage),
         code_version=code_version(stage, settings),
         group_name=settings.asset_group,

@@ -13,7 +13,7 @@ from pdf_assets.orchestration.assets import archived, step_name
 from pdf_assets.orchestration.config import ProcessConfig
 from pdf_assets.orchestration.internals import config_of_step
 from pdf_assets.orchestration.naming import CATALOG, asset_key, named
-from pdf_assets.orchestration.partitions import keys_of_run
+from pdf_assets.orchestration.partitions import documents_in, keys_of_run
 from pdf_assets.orchestration.processing import Processing, attempt
 from pdf_assets.pipeline.registry import active_stages
 from pdf_assets.sdk.outputs import OCR
@@ -37,7 +37,7 @@ def failures_check(settings: Settings) -> dg.AssetChecksDefinition:
         checked = {key.asset_key.path[-1] for key in context.selected_asset_check_keys}
         stages = [stage.name for stage in active_stages(settings) if stage.name in checked]
         with attempt(step, settings):
-            keys = _scope(context, store) or list(store.content_hashes())
+            keys = list(store.content_hashes()) if (scope := _scope(context, store)) is None else scope
             if _is_repeated_alone(context, settings):
                 _try_again(step, settings, keys, stages)
             outcome = _outcome(settings, keys, stages)
@@ -90,7 +90,7 @@ def _scope(context: dg.AssetCheckExecutionContext, store: Store) -> Sequence[str
         (context.has_partition_key or context.has_partition_key_range) and context.job_def.partitions_def
     ):
         return None
-    keys = keys_of_run(context.op_execution_context)
+    keys = documents_in(store, keys_of_run(context.op_execution_context))
     return list(dict.fromkeys([*keys, *with_members(store, filter(is_content_hash, keys))]))
 
 

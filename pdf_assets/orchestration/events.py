@@ -83,7 +83,8 @@ class _Describer:
         if stage.name == TEXT and OCR in results and (read := results[OCR].facts.get("preview")):
             metadata["preview"] = max(str(read), metadata.get("preview", ""), key=len)
         if result.files:
-            metadata["path"] = dg.MetadataValue.path(document.location(result.files[0]))
+            stored = results.holder(result.files[0], result) or result
+            metadata["path"] = dg.MetadataValue.path(document.location(stored.files[0]))
         if result.error:
             metadata["error"] = for_the_ui(result.error)
         needs = [need for need in stage.needs if need in results]

@@ -103,7 +103,8 @@ def matches_expectations(
     check, store = (asset_key(settings, CATALOG), "matches_expectations"), Store(settings)
     if not (expectations := Expectations.load(settings)):
         return dg.AssetCheckEvaluation(*check, True, description=f"There is no {settings.expectations.name}.")
-    differences = list(expectations.differences(store, set(content_hashes or store.content_hashes())))
+    compared = set(store.content_hashes() if content_hashes is None else content_hashes)
+    differences = list(expectations.differences(store, compared))
     for difference in differences:
         context.log.error("%s", difference)
     if differences:

@@ -9,7 +9,7 @@ import dagster as dg
 from pdf_assets.core.errors import UsageError
 from pdf_assets.core.settings import Settings
 from pdf_assets.orchestration.internals import has_batching_storage, quiet_instance
-from pdf_assets.orchestration.partitions import crowding
+from pdf_assets.orchestration.partitions import crowding, partitions_for
 
 _BREAKS_DATABASE_URL = re.compile(r"\?|%[0-9A-Fa-f]{2}")
 
@@ -40,7 +40,7 @@ def describe_instance(settings: Settings) -> str:
             if has_batching_storage(instance)
             else "stock storage, which is slow for ranges"
         )
-        count = len(instance.get_dynamic_partitions(settings.partitions_name))
+        count = len(partitions_for(settings).get_partition_keys(dynamic_partitions_store=instance))
     return ". ".join(
         filter(None, [f"{settings.dagster_home}, {count:,} partitions, {storage}", crowding(count)])
     )

@@ -208,7 +208,7 @@ def log_asset_events(
         )
         for event in events
     ]
-    _report(context, wrapped, is_runless)
+    _report(context.instance, _NO_RUN if is_runless else context.run.run_id, wrapped)
     return wrapped
 
 
@@ -222,29 +222,42 @@ def log_planned(
     step_key = context.get_step_execution_context().step.key
     build = dg.DagsterEvent.build_asset_materialization_planned_event
     events = [build(context.job_name, step_key, AssetMaterializationPlannedData(key, p)) for p in partitions]
-    _report(context, events, is_runless)
+    _report(context.instance, _NO_RUN if is_runless else context.run.run_id, events)
 
 
-def _report(context: dg.OpExecutionContext, events: Sequence[dg.DagsterEvent], is_runless: bool) -> None:
+def observe(instance: dg.DagsterInstance, events: Sequence[dg.AssetObservation]) -> None:
+    """Store observations of one asset as a batch, outside any run."""
+    data = map(AssetObservationData, events)
+    _report(
+        instance, _NO_RUN, [dg.DagsterEvent("ASSET_OBSERVATION", "", event_specific_data=d) for d in data]
+    )
+
+
+def _report(instance: dg.DagsterInstance, run_id: str, events: Sequence[dg.DagsterEvent]) -> None:
     if not events:
         return
-    batch, run_id, key = uuid.uuid4().hex, _NO_RUN if is_runless else context.run.run_id, events[0].asset_key
+    batch, key = uuid.uuid4().hex, events[0].asset_key
     # The UI shows one event of an asset for each millisecond.
     start = max(int(time.time() * 1000) - len(events) - 1, _last_millisecond.get(key, 0))
     _last_millisecond[key] = start + len(events)
     for number, event in enumerate(events, start=1):
         place = DagsterEventBatchMetadata(batch, number == len(events))
-        context.instance.report_dagster_event(
-            event, run_id, logging.DEBUG, place, (start + number + 0.5) / 1000
-        )
+        instance.report_dagster_event(event, run_id, logging.DEBUG, place, (start + number + 0.5) / 1000)
 
 
 def latest_event_ids(
-    instance: dg.DagsterInstance, key: dg.AssetKey, partitions: set[str]
+    instance: dg.DagsterInstance, key: dg.AssetKey, partitions: set[str], *, is_observed: bool = False
 ) -> Mapping[str, int]:
-    return instance.get_latest_storage_id_by_partition(
-        key, dg.DagsterEventType.ASSET_MATERIALIZATION, partitions
-    )
+    kind = dg.DagsterEventType["ASSET_OBSERVATION" if is_observed else "ASSET_MATERIALIZATION"]
+    return instance.get_latest_storage_id_by_partition(key, kind, partitions)
+
+
+def observed_versions(
+    instance: dg.DagsterInstance, key: dg.AssetKey, partitions: Sequence[str]
+) -> dict[str, str]:
+    tag, kind = "dagster/data_version", dg.DagsterEventType.ASSET_OBSERVATION
+    found = instance.event_log_storage.get_latest_tags_by_partition(key, kind, [tag], partitions)
+    return {partition: tags[tag] for partition, tags in found.items()}
 
 
 def config_of_step(context: dg.OpExecutionContext, name: str) -> Mapping[str, Any]:
@@ -311,7 +324,7 @@ def erase_partition_events(instance: dg.DagsterInstance, partition: str) -> None
         tags = AssetEventTagsTable
         connection.execute(tags.delete().where(tags.c.event_id.in_(sql.select(events.c.id).where(its))))
         connection.execute(events.delete().where(its))
-        latest = assets.update().where(assets.c.last_materialization.contains(partition))
+        latest = assets.update().where(assets.c.last_materialization.contains(partition[:12]))
         connection.execute(latest.values(last_materialization=None))
     for run_id in {run_id for run_id, _ in found} if storage.is_run_sharded else ():
         with storage.run_connection(run_id) as connection:
@@ -321,19 +334,24 @@ def erase_partition_events(instance: dg.DagsterInstance, partition: str) -> None
         storage.wipe_asset_cached_status(key)
 
 
-def redact_run_events(instance: dg.DagsterInstance, lines: re.Pattern[str]) -> None:
-    """Blank the matching lines of runs' logs, errors and checks, and drop those runs' captured output."""
+def redact_run_events(
+    instance: dg.DagsterInstance, lines: re.Pattern[str], partitions: Collection[str]
+) -> None:
+    """Blank the matching lines of runs' logs, errors and checks, and of these partitions' metadata.
+
+    Those runs' captured output is dropped.
+    """
     storage, events, checks = instance.event_log_storage, SqlEventLogStorageTable, AssetCheckExecutionsTable
     assert isinstance(storage, SqlEventLogStorage)
-    run_ids = set()
+    run_ids, chosen = set(), events.c.partition.is_(None) | events.c.partition.in_(partitions)
     with storage.index_transaction() as connection:
         run_ids |= _redact_rows(connection, checks.c.evaluation_event, lines)
-        run_ids |= _redact_rows(connection, events.c.event, lines, events.c.partition.is_(None))
+        run_ids |= _redact_rows(connection, events.c.event, lines, chosen)
     for run_id in instance.get_run_ids() if storage.is_run_sharded else ():
         with storage.run_connection(run_id) as connection:
-            run_ids |= _redact_rows(connection, events.c.event, lines, events.c.partition.is_(None))
+            run_ids |= _redact_rows(connection, events.c.event, lines, chosen)
     # By their files, since our own instance has capture turned off.
-    for run_id in run_ids:
+    for run_id in run_ids - {_NO_RUN}:
         shutil.rmtree(Path(instance.storage_directory(), run_id, "compute_logs"), ignore_errors=True)
 
 

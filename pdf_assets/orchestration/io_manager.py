@@ -8,6 +8,7 @@ import dagster as dg
 from pydantic import Field
 
 from pdf_assets.core.settings import Settings
+from pdf_assets.orchestration.partitions import documents_in, is_prefix
 from pdf_assets.orchestration.resource import settings_at
 from pdf_assets.pagestream import Page, PageStream, PageStreams, write_pages
 from pdf_assets.stages.page_stream import PageStreamStage
@@ -22,7 +23,8 @@ class PageStreamIOManager(dg.ConfigurableIOManager):
     """Keeps an asset's pages as frames in each document's folder of the store.
 
     An input annotated `PageStreams` is a mapping from content hash to lazy stream, however many
-    documents the run has. Otherwise one document gives a `PageStream`, and several give the mapping.
+    documents the run has. Otherwise one document's partition gives a `PageStream`, and any others the
+    mapping.
     An output is a mapping from content hash to pages or, for one document, just the pages.
     """
 
@@ -40,7 +42,7 @@ class PageStreamIOManager(dg.ConfigurableIOManager):
     def load_input(self, context: dg.InputContext) -> PageStream | PageStreams:
         store, file = self._store(), self._file(context.asset_key)
         streams = PageStreams()
-        for key in _documents(context):
+        for key in _documents(context, store):
             document = store.document(key)
             if file not in document.names():
                 name = context.asset_key.to_user_string()
@@ -53,14 +55,15 @@ class PageStreamIOManager(dg.ConfigurableIOManager):
             raise dg.Failure(
                 f"This run has {len(streams)} documents. Annotate `{context.name}` as PageStreams."
             )
-        is_single = wanted is PageStream or (wanted is Any and len(streams) == 1)
+        is_document = len(streams) == 1 and not any(map(is_prefix, context.asset_partition_keys))
+        is_single = wanted is PageStream or (wanted is Any and is_document)
         return next(iter(streams.values())) if is_single else streams
 
     def handle_output(self, context: dg.OutputContext, obj: object) -> None:
         if obj is ALREADY_STORED:
             return
         store, file, total = self._store().prepare(), self._file(context.asset_key), 0
-        for key, pages in _pages_by_document(obj, _documents(context)).items():
+        for key, pages in _pages_by_document(obj, _documents(context, store)).items():
             with store.document(key).writing(file) as output:
                 total += write_pages(output, pages)
         context.add_output_metadata({"pages_in_run": total})
@@ -83,11 +86,11 @@ def io_manager_for(settings: Settings) -> PageStreamIOManager:
     )
 
 
-def _documents(context: dg.InputContext | dg.OutputContext) -> list[str]:
+def _documents(context: dg.InputContext | dg.OutputContext, store: Store) -> list[str]:
     if not context.has_asset_partitions:
         name = context.asset_key.to_user_string()
         raise dg.Failure(f"{name} holds page streams, so it needs partitions_def=document_partitions.")
-    return sorted(context.asset_partition_keys)
+    return documents_in(store, sorted(context.asset_partition_keys))
 
 
 def _pages_by_document(obj: object, keys: list[str]) -> Mapping[str, Iterable[Page]]:

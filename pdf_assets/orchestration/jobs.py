@@ -108,7 +108,7 @@ def fulltext_job(settings: Settings) -> dg.JobDefinition:
 
 def services_job(settings: Settings) -> dg.JobDefinition:
     def call_services(context: dg.OpExecutionContext) -> None:
-        """Make `tei` and `archived_links`, as far as they are on, for the documents that lack them."""
+        """Make the assets that call a service, as far as they are on, for the documents that lack them."""
         outcome = _complete(context, service_plan(settings), pending_work.SERVICES.take(settings))
         _conclude(context, settings, outcome)
 

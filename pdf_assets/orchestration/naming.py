@@ -4,7 +4,7 @@ import dagster as dg
 
 from pdf_assets.core.settings import Settings
 
-CATALOG, SEARCH_INDEX = "catalog", "search_index"
+ORIGINALS, CATALOG, SEARCH_INDEX = "originals", "catalog", "search_index"
 
 
 def asset_key(settings: Settings, name: str) -> dg.AssetKey:

@@ -7,11 +7,12 @@ from urllib.parse import quote
 
 import dagster as dg
 
-from pdf_assets.core.settings import Settings
+from pdf_assets.core.settings import PREFIX_LENGTH, Settings
 from pdf_assets.orchestration import events, partitions
 from pdf_assets.orchestration.instance import open_instance
 from pdf_assets.orchestration.internals import erase_partition_events, redact_run_events
 from pdf_assets.orchestration.naming import asset_key
+from pdf_assets.orchestration.prefix_events import report_prefixes
 from pdf_assets.orchestration.runs import QUIET, raise_if_broken
 from pdf_assets.pipeline.batch import Finished
 from pdf_assets.pipeline.plan import Plan
@@ -26,6 +27,10 @@ def restore_partitions(plan: Plan, content_hashes: Sequence[str]) -> None:
 
     @dg.op
     def report_stored_results(context: dg.OpExecutionContext) -> bool:
+        if plan.settings.is_by_prefix:
+            for start in range(0, len(partitions.PREFIXES), _AT_ONCE):
+                report_prefixes(context, plan, partitions.PREFIXES[start : start + _AT_ONCE])
+            return False
         instance, remaining, has_failures = context.instance, iter(content_hashes), False
         reported = {
             s.name: instance.get_materialized_partitions(asset_key(plan.settings, s.name))
@@ -49,7 +54,8 @@ def restore_partitions(plan: Plan, content_hashes: Sequence[str]) -> None:
         mark_failed_documents(report_stored_results())
 
     with open_instance(plan.settings) as instance:
-        partitions.register(instance, plan.settings, content_hashes)
+        if not plan.settings.is_by_prefix:
+            partitions.register(instance, plan.settings, content_hashes)
         result = rebuild.execute_in_process(run_config=QUIET, instance=instance, raise_on_error=False)
         raise_if_broken(result)
 
@@ -69,7 +75,7 @@ def forget_partitions(settings: Settings, names: Mapping[str, Sequence[str]]) ->
             instance.delete_dynamic_partition(settings.partitions_name, content_hash)
             erase_partition_events(instance, content_hash)
         if names:
-            redact_run_events(instance, _lines_about(names))
+            redact_run_events(instance, _lines_about(names), {key[:PREFIX_LENGTH] for key in names})
 
 
 def _lines_about(names: Mapping[str, Sequence[str]]) -> re.Pattern[str]:

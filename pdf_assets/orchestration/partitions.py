@@ -1,19 +1,26 @@
-"""One dynamic partition a document, keyed by its content hash."""
+"""The partitions: one a document, keyed by its content hash, or one for each prefix of that hash."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 
 import dagster as dg
+import xxhash
 
-from pdf_assets.core.settings import Settings
+from pdf_assets.core.settings import PREFIX_LENGTH, Settings
+from pdf_assets.orchestration.internals import observe, observed_versions
+from pdf_assets.orchestration.naming import ORIGINALS, asset_key
 from pdf_assets.store.locks import Locks
+from pdf_assets.store.store import Store
+
+PREFIXES = [f"{number:0{PREFIX_LENGTH}x}" for number in range(16**PREFIX_LENGTH)]
 
 _ADVISED_MAX = 100_000
-
 _KEYS_A_STATEMENT = 10_000  # SQLite limits the parameters of a statement.
 
 
-def partitions_for(settings: Settings) -> dg.DynamicPartitionsDefinition:
+def partitions_for(settings: Settings) -> dg.PartitionsDefinition:
+    if settings.is_by_prefix:
+        return dg.StaticPartitionsDefinition(PREFIXES)
     return dg.DynamicPartitionsDefinition(name=settings.partitions_name)
 
 
@@ -22,15 +29,15 @@ def crowding(count: int) -> str | None:
         return None
     return (
         f"There are {count:,} partitions, and Dagster advises at most {_ADVISED_MAX:,}: its UI and backfills "
-        "slow down beyond that. Give further collections a PDF_ASSETS_HOME and a Dagster instance of their "
-        "own, and query the catalogues together with DuckDB's ATTACH."
+        'slow down beyond that. Put partition_by = "prefix" in pdf-assets.toml and run `pdf-assets rebuild`. '
+        f"There are then {len(PREFIXES):,}, and nothing is recomputed."
     )
 
 
 def register(
     instance: dg.DagsterInstance, settings: Settings, content_hashes: Sequence[str]
 ) -> Sequence[str]:
-    """Add the keys that are new, and return all keys in Dagster's order."""
+    """Add a partition for each document that is new, and return all keys in Dagster's order."""
     with Locks(settings).shared("register"):
         known = instance.get_dynamic_partitions(settings.partitions_name)
         held = set(known)
@@ -38,6 +45,40 @@ def register(
         for start in range(0, len(new), _KEYS_A_STATEMENT):
             instance.add_dynamic_partitions(settings.partitions_name, new[start : start + _KEYS_A_STATEMENT])
     return [*known, *new]
+
+
+def observe_prefixes(
+    instance: dg.DagsterInstance, settings: Settings, prefixes: Collection[str]
+) -> dict[str, tuple[int, str]]:
+    """Give each prefix's number of documents and their digest.
+
+    Where that has changed, it becomes the data version of `originals`, so the other assets go stale.
+    """
+    key, store, found = asset_key(settings, ORIGINALS), Store(settings), {}
+    for prefix in sorted(prefixes):
+        hashes = sorted(store.content_hashes(prefix))
+        found[prefix] = len(hashes), xxhash.xxh3_128_hexdigest("".join(hashes).encode())
+    known = observed_versions(instance, key, list(found))
+    changed = [
+        dg.AssetObservation(key, None, {"documents": count}, prefix, {"dagster/data_version": version})
+        for prefix, (count, version) in found.items()
+        if known.get(prefix) != version
+    ]
+    observe(instance, changed)
+    return found
+
+
+def documents_in(store: Store, keys: Iterable[str]) -> list[str]:
+    """List the content hashes that partition keys of either kind stand for."""
+    return [
+        content_hash
+        for key in keys
+        for content_hash in (sorted(store.content_hashes(key)) if is_prefix(key) else [key])
+    ]
+
+
+def is_prefix(key: str) -> bool:
+    return len(key) == PREFIX_LENGTH and set(key) <= set("0123456789abcdef")
 
 
 def contiguous_ranges(all_keys: Sequence[str], wanted: Collection[str]) -> Iterator[tuple[str, str]]:

@@ -1,19 +1,19 @@
 """The body of every step that processes documents: work, report to Dagster, and publish as it goes."""
 
 import time
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import dagster as dg
 
 from pdf_assets.core.errors import OutageError, RunError, UsageError
 from pdf_assets.core.settings import Settings
-from pdf_assets.orchestration import events, health
+from pdf_assets.orchestration import health
 from pdf_assets.orchestration.dead_runs import claimed
 from pdf_assets.orchestration.internals import log_asset_events, narrow_backfill
 from pdf_assets.orchestration.naming import CATALOG, SEARCH_INDEX, asset_key
-from pdf_assets.orchestration.partitions import register
 from pdf_assets.orchestration.published import publication
+from pdf_assets.orchestration.reporters import DocumentReporter, PrefixReporter
 from pdf_assets.orchestration.run_log import forwarding_logs
 from pdf_assets.pipeline.batch import Batch, Finished
 from pdf_assets.pipeline.plan import Plan
@@ -74,10 +74,18 @@ class Processing:
         # In a cluster, whoever searches keeps an index.
         self._indexes = plan.indexes and not plan.settings.postgres_url
 
-    def run(self, documents: Sequence[DocumentFolder]) -> Iterator[dg.DagsterEvent]:
-        """Yield events that are stored already, for an asset's step to pass on to the run's result."""
+    def run(self, documents: Sequence[DocumentFolder], keys: Sequence[str] = ()) -> Iterator[dg.DagsterEvent]:
+        """Yield events that are stored already, for an asset's step to pass on to the run's result.
+
+        `keys` are the run's partitions, since a prefix without documents is materialized too.
+        """
         context, settings, stop = self._context, self._settings, self._progress.stop
         given = {document.content_hash for document in documents}
+        reporter = (
+            PrefixReporter(context, self._plan, given, keys)
+            if settings.is_by_prefix
+            else DocumentReporter(context, self._plan, given)
+        )
         self._narrow_backfill(self._plan.deferred)
         unpublished: list[str] = []
         report_at, publish_at = time.monotonic() + _REPORT_SECONDS, _next_publication(settings)
@@ -86,32 +94,32 @@ class Processing:
                 while batch.wait(_COLLECT_SECONDS) and not stop.is_set():
                     flush_logs()
                     if time.monotonic() > report_at:
-                        finished = batch.collect()
+                        finished = self._collect(batch)
                         unpublished += [item.document.content_hash for item in finished]
-                        yield from self._report(finished, given)
+                        yield from reporter.finished(finished)
                         report_at = time.monotonic() + _REPORT_SECONDS
                     if unpublished and time.monotonic() > publish_at:
                         publish(settings, unpublished, indexes=self._indexes)
                         unpublished.clear()
+                        yield from reporter.published()
                         publish_at = _next_publication(settings)
             finally:
                 # However the step ends, what is finished reaches Dagster and the catalogue.
                 batch.stop()
-                last = self._report(batch.collect(), given)
+                last = reporter.finished(self._collect(batch))
                 publish(settings, given, indexes=self._indexes)
         yield from last
+        yield from reporter.published(is_last=not stop.is_set())
         yield from self._report_publication()
         if stop.is_set():
             context.instance.report_run_canceling(context.run, "Interrupted from the keyboard.")
             raise dg.DagsterExecutionInterruptedError
 
-    def _report(self, finished: Sequence[Finished], given: Container[str]) -> list[dg.DagsterEvent]:
-        if members := [key for item in finished if (key := item.document.content_hash) not in given]:
-            register(self._context.instance, self._settings, members)
+    def _collect(self, batch: Batch) -> list[Finished]:
         store = Store(self._settings)
-        for document, results in finished:
+        for document, results in (finished := batch.collect()):
             self.outcome.add(store, document, results, self._stages)
-        return events.report(self._context, self._plan, finished, members=set(members))
+        return finished
 
     def _report_publication(self) -> Iterator[dg.DagsterEvent]:
         """Report the catalogue and the index, unless a step of this run or of its backfill will."""

@@ -1,5 +1,6 @@
 """The Dagster resource through which assets read the results."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import dagster as dg
@@ -8,7 +9,9 @@ from pydantic import Field
 
 from pdf_assets.api.archive import Archive, SearchResults
 from pdf_assets.core.settings import Settings
+from pdf_assets.orchestration.partitions import documents_in
 from pdf_assets.sdk.document import Document
+from pdf_assets.store.store import Store
 
 ARCHIVE_KEY = "pdf_assets_archive"
 
@@ -25,6 +28,10 @@ class ArchiveResource(dg.ConfigurableResource[Any]):
     def document(self, reference: str) -> Document:
         return self._archive().document(reference)
 
+    def content_hashes(self, partition_keys: Iterable[str]) -> list[str]:
+        """List the documents of these partitions, whether each is one document or a prefix."""
+        return documents_in(Store(self._settings()), partition_keys)
+
     def search(self, query: str = "", **options: Any) -> SearchResults:
         return self._archive().search(query, **options)
 
@@ -32,7 +39,10 @@ class ArchiveResource(dg.ConfigurableResource[Any]):
         return self._archive().sql(query, *parameters)
 
     def _archive(self) -> Archive:
-        return Archive(settings_at(self.home, self.store_url, self.s3_endpoint_url))
+        return Archive(self._settings())
+
+    def _settings(self) -> Settings:
+        return settings_at(self.home, self.store_url, self.s3_endpoint_url)
 
 
 def settings_at(home: str | None, store_url: str | None, s3_endpoint_url: str | None) -> Settings:

@@ -31,7 +31,8 @@ def _built_in(name: str) -> StageType:
 
 
 STAGES: tuple[StageType, ...] = tuple(map(_built_in, BUILT_IN))
-AWAITING_OCR = ("ocr", "searchable_pdf", "tei")  # What `--no-ocr` leaves for later.
+AWAITING_OCR = ("ocr", "searchable_pdf", "tei", "openaleph")  # What `--no-ocr` leaves for later.
+_BULKY = ("split_pages", "thumbnails", "page_stream", "searchable_pdf", "chunks")  # Not in the lean profile.
 
 
 def all_stages(settings: Settings) -> tuple[StageType, ...]:
@@ -40,7 +41,7 @@ def all_stages(settings: Settings) -> tuple[StageType, ...]:
 
 
 def active_stages(settings: Settings) -> list[StageType]:
-    """List the stages that are not waiting for a setting to turn them on."""
+    """List the stages of the profile that are not waiting for a setting, and whatever those need."""
     stages = [stage for stage in all_stages(settings) if not stage.switch or getattr(settings, stage.switch)]
     names = {stage.name for stage in stages}
     for stage in stages:
@@ -48,7 +49,10 @@ def active_stages(settings: Settings) -> list[StageType]:
             raise UsageError(
                 f"The stage {stage.name} needs {off.pop()}, which is off until its setting is given."
             )
-    return stages
+    names -= set(_BULKY if settings.profile == "lean" else ())
+    for stage in reversed(stages):
+        names.update(stage.needs if stage.name in names else ())
+    return [stage for stage in stages if stage.name in names]
 
 
 def added_stages(settings: Settings) -> tuple[StageType, ...]:

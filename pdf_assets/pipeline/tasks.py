@@ -5,6 +5,7 @@ import math
 import pickle
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,7 +54,7 @@ def advance(
 ) -> Advance:
     """Run what is due for the document, up to the first pass that is worth cutting into shards."""
     results = document.results()
-    job = Job(document, plan.settings_for(results), results, heartbeat.tick)
+    job = _job(heartbeat, skips, plan, document, results)
     if done:
         stages = [stage(job) for stage in done[0][0].stages]
         _save_pass(plan, job, stages, _stored_outcomes(heartbeat, [path for _, path in done]))
@@ -80,10 +81,26 @@ def run_shard(
     shard: Shard,
     path: Path,
 ) -> None:
-    job = Job(document, plan.settings_for(results), results, heartbeat.tick)
+    job = _job(heartbeat, skips, plan, document, results)
     with path.open("wb") as file:
         for outcome in run_pass(heartbeat, job, [stage(job) for stage in shard.stages], shard.pages, skips):
             pickle.dump(outcome, file)
+
+
+def _job(
+    heartbeat: Heartbeat, skips: tuple[Skip, ...], plan: Plan, document: DocumentFolder, results: Results
+) -> Job:
+    @contextmanager
+    def step(name: str) -> Iterator[None]:
+        outer = heartbeat.position
+        raise_if_skipped(skips, name, outer.page)
+        heartbeat.enter(name, outer.page)
+        try:
+            yield
+        finally:
+            heartbeat.enter(*outer)
+
+    return Job(document, plan.settings_for(results), results, heartbeat.tick, step=step)
 
 
 def _run_whole(heartbeat: Heartbeat, skips: tuple[Skip, ...], stage: DocumentStage) -> StageResult:
@@ -157,3 +174,10 @@ def _save_result(plan: Plan, job: Job, stage: StageType, result: StageResult) ->
         }
     )
     job.document.save_result(stage.name, job.results[stage.name])
+    _remove_copies(job, result)
+
+
+def _remove_copies(job: Job, saved: StageResult) -> None:
+    """Remove the files that the result just saved holds, and those of its own that another holds."""
+    for file in (*saved.holds, *(file for file in saved.files if job.results.holder(file, saved))):
+        job.document.remove(file)

@@ -3,7 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, ClassVar
@@ -29,6 +29,8 @@ class Job:
     tick: Callable[[], None]
     checksums: dict[str, str] = field(default_factory=dict)  # Of the files written so far.
     layers: "dict[int, TextLayerReading]" = field(default_factory=dict)  # By page, to spare a later stage.
+    # Names a part of a page's work. If that has cost a worker, entering it raises `DocumentError`.
+    step: Callable[[str], AbstractContextManager[object]] = nullcontext
 
     def __post_init__(self) -> None:
         self.document.report_transfers_to(self.tick)

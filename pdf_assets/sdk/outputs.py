@@ -10,10 +10,10 @@ from pdf_assets.store.page_files import PageArchive, PageLines
 from pdf_assets.store.records import Note, Results
 
 RAW_PDF, SPLIT_PAGES, THUMBNAILS, TEXT, OCR = "raw_pdf", "split_pages", "thumbnails", "text", "ocr"
-LAYOUT = "layout"
+LAYOUT, MENTIONS = "layout", "mentions"
 
-PAGE_PDFS = PageArchive("pages.zip", ".pdf")
-PAGE_PICTURES = PageArchive("thumbnails.zip", ".png")
+PAGE_PDFS = PageArchive("pages.zip", ".pdf", "pdf")
+PAGE_PICTURES = PageArchive("thumbnails.zip", ".png", "thumbnail")
 SOURCE_TEXTS = PageArchive("raw.texts.zip", ".txt")  # Of a converted file that has exact text.
 SOURCE_PARTS = PageLines("raw.parts.jsonl")  # Its own structure: a line for each page.
 SOURCE_NOTES = PageLines("raw.notes.jsonl")

@@ -19,4 +19,5 @@ BUILT_IN = (
     "renditions",
     "tei",
     "archived_links",
+    "openaleph",
 )

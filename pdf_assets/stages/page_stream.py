@@ -12,7 +12,7 @@ from pdf_assets.stages.split_pages import SplitPages
 from pdf_assets.stages.text import Text
 from pdf_assets.stages.thumbnails import Thumbnails
 from pdf_assets.store.records import Facts, StageResult
-from pdf_assets.store.streams import stream_file
+from pdf_assets.store.streams import STREAM, STREAM_INDEX, index_entries
 
 # Overview's readers match on these words.
 _OPEN_FAILURES = {
@@ -26,27 +26,33 @@ _OPEN_FAILURES = {
 class PageStreamStage(DocumentStage):
     """The document as one binary stream of frames: each page's thumbnail, PDF and best text.
 
-    A document that cannot be opened gets a stream too, whose only frame states the error.
+    A document that cannot be opened gets a stream too, whose only frame states the error. The
+    pages and thumbnails are read from the stream once it is made, so that they are stored only once.
     """
 
     name = "page_stream"
-    version = "1"
+    version = "2"
     needs = (SplitPages.name, Thumbnails.name, Text.name, Ocr.name)
     can_do_without = needs
 
     def run(self) -> StageResult:
-        count, error, name = page_count(self.job.results), self._error(), stream_file([self.name])
-        with self.writing(name) as file:
+        results, error = self.job.results, self._error()
+        index = bytearray()
+        with self.writing(STREAM) as file:
             writer = StreamWriter(file)
-            if count:
+            if count := page_count(results):
                 writer.header(count)
                 for page in self._pages():
                     self.job.tick()
+                    index += b"".join(index_entries(file.tell(), page.thumbnail, page.pdf))
                     writer.page(page)
             writer.footer(error)
-            size_bytes = file.tell()
-        facts: Facts = {"size_bytes": size_bytes, "footer": error or "no error"}
-        return StageResult(status="ok", files=(name,), facts=facts)
+            facts: Facts = {"size_bytes": file.tell(), "footer": error or "no error"}
+        with self.writing(STREAM_INDEX) as file:
+            file.write(index)
+        held = (results[stage.name] for stage in (SplitPages, Thumbnails))
+        holds = {name: result.digest for result in held for name in result.files}
+        return StageResult(status="ok", files=(STREAM, STREAM_INDEX), holds=holds, facts=facts)
 
     def _pages(self) -> Iterator[Page]:
         document, results = self.job.document, self.job.results

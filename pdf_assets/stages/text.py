@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property
 
+from pdf_assets.core.errors import DocumentError
 from pdf_assets.engines.analysis.tidy import tidy
 from pdf_assets.engines.ocr.need import Layer, ocr_reason
 from pdf_assets.engines.pdf.pdfium import PdfPage
@@ -79,11 +80,17 @@ class Text(LayerStage):
         # A converted file's picture can hide its words too, if the page has more than type on it.
         if not (reading := self.job.layers.get(page.number)) and not survey.has_shapes():
             return []
+        try:
+            with self.job.step("covered_text"):  # It may draw the page, whose text must not depend on that.
+                covered = covered_text(page, survey, reading or read_text_layer(page))
+        except DocumentError as error:
+            detail = f"It could not be checked for covered text. {error}"
+            return [Finding(kind="unchecked_page", detail=detail, page=page.number)]
         return [
             Finding(
                 kind="covered_text", detail=f"The page hides these words: {text}", page=page.number, box=box
             )
-            for text, box in covered_text(page, survey, reading or read_text_layer(page))
+            for text, box in covered
         ]
 
 

@@ -26,8 +26,9 @@ class DiskFiles(Files):
                     versions[name] = f"{found.st_ino} {found.st_size} {found.st_mtime_ns}"
         return versions
 
-    def folders_holding(self, name: str) -> Iterator[str]:
-        return (file.parent.name for file in Path(self.root).glob(f"??/??/??/*/{name}"))
+    def folders_holding(self, name: str, start: str = "") -> Iterator[str]:
+        pattern = start + "??/??/??"[len(start) :]
+        return (file.parent.name for file in Path(self.root).glob(f"{pattern}/*/{name}"))
 
     def read(self, key: str, version: str = "") -> bytes:
         with open(self.location(key), "rb", buffering=0) as file:

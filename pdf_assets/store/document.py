@@ -85,16 +85,23 @@ class DocumentFolder(Folder):
 
     def results(self) -> Results:
         """Read the results. One whose record is unreadable, or whose files are gone, counts as missing."""
-        names, results = self.names(), Results()
+        names, recorded, results = self.names(), Results(), Results()
         if FLAGS_RECORD in names:
             results.flags = self._flags(names[FLAGS_RECORD])
         for name, version in names.items():
             if name.endswith(RESULT_SUFFIX):
                 with suppress(FileNotFoundError, ValidationError):
                     result = StageResult.model_validate_json(self.read(name, version))
-                    is_over = result.ends_when_public and not all(source.owner for source in self.sources())
-                    if all(file in names for file in result.files) and not is_over:
-                        results[name.removesuffix(RESULT_SUFFIX)] = result
+                    if not result.ends_when_public or all(source.owner for source in self.sources()):
+                        recorded[name.removesuffix(RESULT_SUFFIX)] = result
+
+        def is_there(file: str, result: StageResult) -> bool:
+            if file in names:
+                return True
+            holder = recorded.holder(file, result)
+            return holder is not None and all(own in names for own in holder.files)
+
+        results.update((s, r) for s, r in recorded.items() if all(is_there(file, r) for file in r.files))
         return results
 
     def open_checked(self, name: str, results: Results) -> IO[bytes]:

@@ -32,8 +32,8 @@ class Files(ABC):
         """Give each file with this suffix a value that changes when the file does."""
 
     @abstractmethod
-    def folders_holding(self, name: str) -> Iterator[str]:
-        """The last part of each folder `aa/bb/cc/*` that has a file of this name."""
+    def folders_holding(self, name: str, start: str = "") -> Iterator[str]:
+        """The last part of each folder `aa/bb/cc/*` that has a file of this name, and whose key starts so."""
 
     @abstractmethod
     def read(self, key: str, version: str = "") -> bytes:

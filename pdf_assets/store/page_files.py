@@ -3,23 +3,28 @@
 import marshal
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import IO
 
 from pdf_assets.core.errors import CorruptFileError
 from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.records import Results, StageResult
+from pdf_assets.store.streams import Part, part_reader
 
 AddPage = Callable[[int, bytes], None]
 
 
 @dataclass(frozen=True)
 class PageArchive:
-    """An uncompressed ZIP with members such as `000001.png`."""
+    """An uncompressed ZIP with members such as `000001.png`.
+
+    One whose members are a `part` of the page stream's frames is kept only until the stream holds them.
+    """
 
     name: str
     suffix: str
+    part: Part | None = None
 
     @contextmanager
     def writer(self, file: IO[bytes]) -> Iterator[AddPage]:
@@ -32,11 +37,22 @@ class PageArchive:
         if not result.has_output:
             yield lambda _: b""
             return
+        with ExitStack() as stack:
+            try:
+                read = stack.enter_context(self._zip_reader(document))
+            except FileNotFoundError:
+                if not self.part:
+                    raise
+                read = stack.enter_context(part_reader(document, self.part))
+            yield lambda number: b"" if number in result.page_errors else read(number)
+
+    @contextmanager
+    def _zip_reader(self, document: DocumentFolder) -> Iterator[Callable[[int], bytes]]:
         with _open_zip(document, self.name) as archive:
 
             def read(number: int) -> bytes:
                 try:
-                    return b"" if number in result.page_errors else archive.read(self._member(number))
+                    return archive.read(self._member(number))
                 except (zipfile.BadZipFile, KeyError):
                     raise CorruptFileError(document.location(self.name)) from None
 

@@ -125,6 +125,7 @@ class StageResult(BaseModel, frozen=True):
     seconds: float = 0
     files: tuple[str, ...] = ()
     checksums: dict[str, str] = {}  # Of the files that the stage wrote.
+    holds: dict[str, str] = {}  # Others' files whose content its own repeat, with their results' digests.
     facts: Facts = {}
     findings: tuple[Finding, ...] = ()
     error: str | None = None
@@ -143,6 +144,10 @@ class Results(dict[str, StageResult]):
     """A document's results by stage, with the command-line flags that the user gave for it."""
 
     flags: Mapping[str, str] = {}
+
+    def holder(self, file: str, result: StageResult) -> StageResult | None:
+        """Find the result whose files make this file of `result` needless."""
+        return next((other for other in self.values() if other.holds.get(file) == result.digest), None)
 
 
 def checksum(file: IO[bytes]) -> str:

@@ -32,10 +32,10 @@ class S3Files(Files):
     def versions(self, folder: str, suffix: str) -> dict[str, str]:
         return {name: version for name, version in self.listing(folder).items() if name.endswith(suffix)}
 
-    def folders_holding(self, name: str) -> Iterator[str]:
+    def folders_holding(self, name: str, start: str = "") -> Iterator[str]:
         root = self._address("")
-        for digit in "0123456789abcdef":  # Which passes over the cache, a file a page.
-            for item in list_objects(self._client, self._address(digit)):
+        for prefix in [start] if start else "0123456789abcdef":  # Which passes over the cache, a file a page.
+            for item in list_objects(self._client, self._address(prefix)):
                 parts = item["Key"].removeprefix(root.key).split("/")
                 if parts[4:] == [name]:
                     yield parts[3]

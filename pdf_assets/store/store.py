@@ -15,7 +15,11 @@ from pdf_assets.store.locks import Locks
 from pdf_assets.store.records import Source
 from pdf_assets.store.scratch import Scratch
 
-FORMAT_VERSION = "1"
+FORMAT_VERSION = "2"
+_READABLE = (
+    "1",
+    FORMAT_VERSION,
+)  # A store of format 1 is one of format 2 in which no result holds another's file.
 FORMAT_FILE = "pdf-assets-store-format"
 _DIGEST = "[0-9a-f]{32,64}"
 _OWN_KEY = re.compile(
@@ -42,7 +46,7 @@ class Store:
         self._version = None
         with suppress(FileNotFoundError):
             self._version = self._files.read(FORMAT_FILE).decode(errors="replace").strip()
-        if self._version and self._version != FORMAT_VERSION:
+        if self._version and self._version not in _READABLE:
             raise RunError(
                 f"{self.root} is in store format {self._version}, and this release reads format "
                 f"{FORMAT_VERSION}. Upgrade pdf-assets."
@@ -54,7 +58,7 @@ class Store:
 
     def prepare(self) -> "Store":
         self.scratch.prepare()
-        if not self._version:
+        if self._version != FORMAT_VERSION:
             self._files.write(FORMAT_FILE, f"{FORMAT_VERSION}\n".encode())
             self._version = FORMAT_VERSION
         return self
@@ -93,8 +97,9 @@ class Store:
         if source.sighting:
             self.ignored.write(source.sighting, b"")
 
-    def content_hashes(self) -> Iterator[str]:
-        return self._files.folders_holding(ORIGINAL_RECORD)
+    def content_hashes(self, prefix: str = "") -> Iterator[str]:
+        """Yield those of all documents, or those that start with these hex digits, at most six."""
+        return self._files.folders_holding(ORIGINAL_RECORD, "/".join(re.findall("..?", prefix)))
 
 
 def is_content_hash(text: str) -> bool:

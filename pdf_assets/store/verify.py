@@ -9,7 +9,7 @@ from pdf_assets.core.errors import CorruptFileError
 from pdf_assets.store.document import FLAGS_RECORD, ORIGINAL_RECORD, RESULT_SUFFIX, DocumentFolder
 from pdf_assets.store.folder import Folder
 from pdf_assets.store.members import MEMBERS_RECORD, MemberList
-from pdf_assets.store.records import Flags, Original, StageResult, checksum, content_hashes
+from pdf_assets.store.records import Flags, Original, Results, StageResult, checksum, content_hashes
 
 Record = TypeVar("Record", bound=BaseModel)
 
@@ -34,9 +34,14 @@ def document_faults(document: DocumentFolder) -> Iterator[Fault]:
     for name, model in ((MEMBERS_RECORD, MemberList), (FLAGS_RECORD, Flags)):
         if name in names and not _record(document, name, model):
             yield Fault(name, "corrupt")
+    results = Results()
     for name in sorted(name for name in names if name.endswith(RESULT_SUFFIX)):
-        result = _record(document, name, StageResult)
-        yield from _file_faults(document, result) if result else [Fault(name, "corrupt")]
+        if result := _record(document, name, StageResult):
+            results[name] = result
+        else:
+            yield Fault(name, "corrupt")
+    for result in results.values():
+        yield from _file_faults(document, result, results)
 
 
 def fail_corrupt_results(document: DocumentFolder) -> None:
@@ -44,8 +49,8 @@ def fail_corrupt_results(document: DocumentFolder) -> None:
 
     The digest stays, so what was derived from the file is not redone. The caller locks the document.
     """
-    for stage, result in document.results().items():
-        if result.has_output and (fault := next(_file_faults(document, result), None)):
+    for stage, result in (results := document.results()).items():
+        if result.has_output and (fault := next(_file_faults(document, result, results), None)):
             error = CorruptFileError(document.location(fault.file))
             failure = StageResult(
                 status="failed",
@@ -57,14 +62,15 @@ def fail_corrupt_results(document: DocumentFolder) -> None:
             document.save_result(stage, failure)
 
 
-def _file_faults(document: DocumentFolder, result: StageResult) -> Iterator[Fault]:
+def _file_faults(document: DocumentFolder, result: StageResult, results: Results) -> Iterator[Fault]:
     for file, expected in result.checksums.items():
         try:
             with document.open(file) as content:
                 if checksum(content) != expected:
                     yield Fault(file, "corrupt")
         except FileNotFoundError:
-            yield Fault(file, "missing")
+            if not results.holder(file, result):
+                yield Fault(file, "missing")
 
 
 def _original_faults(document: DocumentFolder, names: dict[str, str]) -> Iterator[Fault]:

@@ -48,6 +48,7 @@ def test_a_page_that_never_finishes_rendering(project):
     assert project.sql("SELECT error FROM pages WHERE page = 1") == [
         ("thumbnails: It took over 4 s (max_page_seconds).",)
     ]
+    assert [found[1:3] for found in project.findings()] == [(1, "unchecked_page")]
 
 
 def test_trouble_while_opening_is_the_documents_status(project):

@@ -84,9 +84,9 @@ def test_a_deleted_file_or_a_torn_record_is_made_again(project):
     key = project.add("a.pdf", pdfs.text_pdf("Text"))
     project.process()
     folder = project.path(key)
-    (folder / "thumbnails.zip").unlink()
+    (folder / "chunks.jsonl").unlink()
     (folder / "dates.result.json").write_bytes(b"")
-    assert project.process() == {"thumbnails", "dates"}
+    assert project.process() == {"chunks", "dates"}
 
 
 def test_other_language_data_redoes_ocr_but_only_for_scans(project, tmp_path):

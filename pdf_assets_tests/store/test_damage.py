@@ -52,9 +52,10 @@ def test_a_truncated_file_is_named_and_made_again(project, two, file, keep):
 
 def test_a_stage_that_meets_a_corrupt_file_has_it_made_again_in_the_same_run(project, two):
     whole = project.tables()
+    (two / "page_stream.result.json").unlink()
+    project.process(selected=["split_pages"])
     for file in ("text.jsonl", "pages.zip"):
         os.truncate(two / file, 9)
-    (two / "page_stream.result.json").unlink()
     project.cli("ingest", "in")
     assert project.tables() == whole
     project.cli("verify")

@@ -3,12 +3,11 @@
 import io
 import json
 import random
-import zipfile
 
 import pikepdf
 import pytest
 
-from pdf_assets import Settings
+from pdf_assets import Settings, open_archive
 from pdf_assets.core.errors import RunError, UsageError
 from pdf_assets.store.records import Source, StageResult
 from pdf_assets.store.store import FORMAT_FILE, Store
@@ -83,8 +82,12 @@ def test_every_kind_of_document_goes_through(anywhere):
     assert [page.text for page in anywhere.stream(long)[0]] == texts
     assert (anywhere.texts(scan)[0], anywhere.texts(locked)) == ("Harbour office", ["Secret minutes"])
     assert anywhere.sql("SELECT value FROM dates") == [("1963-11-22",)]
-    with anywhere.store.document(long).open("pages.zip") as file:
-        assert len(pikepdf.open(io.BytesIO(zipfile.ZipFile(file).read("000150.pdf"))).pages) == 1
+    *_, last = open_archive(anywhere.home).document(long).pages()
+    assert (last.pdf, last.picture) == (
+        anywhere.stream(long)[0][-1].pdf,
+        anywhere.stream(long)[0][-1].thumbnail,
+    )
+    assert len(pikepdf.open(io.BytesIO(last.pdf)).pages) == 1
     assert anywhere.process() == set()
     assert len(list(anywhere.store.content_hashes())) == 4
     assert not list(anywhere.store.scratch.folder.iterdir())
@@ -96,7 +99,7 @@ def test_verify_names_each_fault_and_an_ingest_mends_them(anywhere):
     assert "nothing is missing or corrupt" in anywhere.cli("verify").stdout
     documents = [anywhere.store.document(key) for key in keys]
     documents[0].write("original.pdf", documents[0].read("original.pdf").replace(b"PDF", b"PDG"))
-    documents[1].write("thumbnails.zip", documents[1].read("thumbnails.zip")[:-1] + b"!")
+    documents[1].write("page_stream.frames", documents[1].read("page_stream.frames")[:-1] + b"!")
     documents[2].remove("text.jsonl")
     documents[3].write("dates.result.json", b"{")
     documents[4].erase()
@@ -105,7 +108,7 @@ def test_verify_names_each_fault_and_an_ingest_mends_them(anywhere):
         (f["name"], f["problem"], f["file"].rpartition("/")[2]) for f in map(json.loads, found)
     ) == [
         ("0.pdf", "corrupt", "original.pdf"),
-        ("1.pdf", "corrupt", "thumbnails.zip"),
+        ("1.pdf", "corrupt", "page_stream.frames"),
         ("2.pdf", "missing", "text.jsonl"),
         ("3.pdf", "corrupt", "dates.result.json"),
         ("4.pdf", "missing", "original.json"),
@@ -127,7 +130,7 @@ def test_only_dead_processes_temporary_files_are_swept(project):
 
 def test_a_newer_format_is_refused(project):
     project.store.prepare()
-    (project.home / "store" / FORMAT_FILE).write_text("2\n")
+    (project.home / "store" / FORMAT_FILE).write_text("3\n")
     with pytest.raises(RunError, match="Upgrade"):
         Store(project.settings())
 

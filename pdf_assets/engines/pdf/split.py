@@ -2,6 +2,7 @@
 
 import ctypes
 import io
+import re
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -9,9 +10,14 @@ from typing import cast
 
 import pikepdf
 import pypdfium2_raw as raw
+import xxhash
 
 from pdf_assets.engines.pdf.pdfium import Pdf, PdfError, reason
 from pdf_assets.engines.pdf.structure import content_streams, find_page, resources
+
+_CREATION_DATE = re.compile(rb"/CreationDate ?\(D:[^)]*\)")
+_FILE_ID = re.compile(rb"/ID ?\[<([0-9A-F]{32})> ?<([0-9A-F]{32})>\]")
+_END_BYTES = 400
 
 
 class Splitter:
@@ -86,4 +92,14 @@ def _plain_copy(pdf: Pdf, number: int) -> bytes:
             raise PdfError(f"Error outputting page with index {number - 1}: {reason(raw.FPDF_ERR_PAGE)}")
     finally:
         raw.FPDF_CloseDocument(single)
-    return b"".join(pieces)
+    return _without_chance(bytearray().join(pieces))
+
+
+def _without_chance(data: bytearray) -> bytes:
+    """Overwrite the time and the random id that PDFium gives a new file, so that equal pages are equal."""
+    if date := _CREATION_DATE.search(data, 0, _END_BYTES):
+        data[date.start() : date.end()] = b" " * len(date[0])
+    if found := _FILE_ID.search(data, max(0, len(data) - _END_BYTES)):
+        own = xxhash.xxh3_128_hexdigest(data[: found.start()]).upper().encode()
+        data[found.start(1) : found.end(1)] = data[found.start(2) : found.end(2)] = own
+    return bytes(data)

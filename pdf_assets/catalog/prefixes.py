@@ -1,0 +1,48 @@
+"""Sum up the results of the documents whose content hashes share a prefix."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from pdf_assets.catalog.connection import Connection
+from pdf_assets.catalog.staleness import stale_documents
+from pdf_assets.catalog.troubles import Trouble, failed_results
+from pdf_assets.core.settings import PREFIX_LENGTH, Settings
+from pdf_assets.sdk.base import StageType
+
+_PREFIX = f"left(content_hash, {PREFIX_LENGTH})"
+_AMONG = f"{_PREFIX} IN (SELECT unnest($prefixes::VARCHAR[]))"
+_TOTALS = f"""
+    SELECT stage, {_PREFIX}, count(*), count_if(status = 'failed'), count_if(status = 'partial'),
+        bit_xor(md5_number_lower(content_hash || digest))::VARCHAR
+    FROM internal.provenance JOIN stage_results USING (content_hash, stage)
+    WHERE NOT is_deferred AND {_AMONG} GROUP BY ALL
+"""
+
+
+@dataclass
+class Totals:
+    """One stage's results in one prefix."""
+
+    results: int = 0  # Without those that are deferred.
+    failed: int = 0
+    partial: int = 0
+    digest: str = "empty"
+    stale: int = 0
+    troubles: list[Trouble] = field(default_factory=list)
+
+
+def prefix_totals(
+    catalog: Connection, settings: Settings, stages: Sequence[StageType], prefixes: Collection[str]
+) -> dict[tuple[str, str], Totals]:
+    """Give the totals by stage and prefix. Where there is no result, they are zero."""
+    totals: dict[tuple[str, str], Totals] = defaultdict(Totals)
+    parameters = {"prefixes": list(prefixes)}
+    for stage, prefix, *counts in catalog.execute(_TOTALS, parameters).fetchall():
+        totals[stage, prefix] = Totals(*counts)
+    for stage, content_hash in stale_documents(catalog, settings, stages, _AMONG, parameters):
+        totals[stage, content_hash[:PREFIX_LENGTH]].stale += 1
+    for trouble in failed_results(catalog):
+        if trouble.content_hash:
+            totals[trouble.stage, trouble.content_hash[:PREFIX_LENGTH]].troubles.append(trouble)
+    return totals

@@ -1,0 +1,60 @@
+"""What the store says of a document as a whole, for the catalogue and for whatever else describes it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import repeat
+from typing import Any
+
+from pikepdf.models.metadata import decode_pdf_date
+
+from pdf_assets.sdk.outputs import MENTIONS, RAW_PDF, page_count
+from pdf_assets.store.document import DocumentFolder
+from pdf_assets.store.message import MESSAGE_FILE, Message
+from pdf_assets.store.page_files import rows_file
+from pdf_assets.store.records import Results, Source
+
+Row = dict[str, Any]
+
+
+def document_row(document: DocumentFolder, results: Results, sources: Sequence[Source]) -> Row:
+    row = document.original.model_dump() | {"name": document.name_for_all(sources)}
+    if not (opened := results.get(RAW_PDF)):
+        return row | {"status": "pending"}
+    properties = opened.facts.get("properties")
+    said = properties if isinstance(properties, dict) else {}
+    return row | {
+        "mime_type": opened.facts.get("mime_type", row["mime_type"]),
+        "title": said.get("Title"),
+        "author": said.get("Author"),
+        "created_at": _utc(said.get("CreationDate")),
+        "modified_at": _utc(said.get("ModDate")),
+        "status": opened.trouble or "ok",
+        "error": opened.error,
+        "page_count": page_count(results) or None,
+        "is_repaired": opened.facts.get("is_repaired", False),
+        "is_encrypted": opened.facts.get("is_encrypted", opened.trouble == "locked"),
+        "properties": None if properties is None else json.dumps(properties, ensure_ascii=False),
+    }
+
+
+def page_languages(document: DocumentFolder, results: Results) -> Iterator[str | None]:
+    """Yield each page's language in turn, and then None without end."""
+    yield from (json.loads(line)["language"] for line in rows_file(MENTIONS).lines(document, results))
+    yield from repeat(None)
+
+
+def message_of(document: DocumentFolder, results: Results) -> Message | None:
+    if RAW_PDF not in results or MESSAGE_FILE not in results[RAW_PDF].files:
+        return None
+    with document.open_checked(MESSAGE_FILE, results) as file:
+        return Message.model_validate_json(file.read())
+
+
+def _utc(pdf_date: object) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        if isinstance(pdf_date, str):
+            date = decode_pdf_date(pdf_date)
+            return date.astimezone(UTC).replace(tzinfo=None) if date.tzinfo else date
+    return None
