@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import (
+    browsing,
     catalog,
     cluster,
     digital,
@@ -12,6 +13,7 @@ from benchmarks import (
     long_documents,
     near_copies,
     office,
+    prefixes,
     scale,
     scans,
     sensor,
@@ -40,6 +42,8 @@ BENCHMARKS = {
     "uploads": uploads.spool,
     "cluster": cluster.two_workers,
     "soak": soak.kills,
+    "browse": browsing.large_archive,
+    "prefixes": prefixes.growth,
     "scale": scale.archive,
 }
 

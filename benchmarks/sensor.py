@@ -11,6 +11,7 @@ from benchmarks.measure import timed
 from pdf_assets import Settings, build_definitions
 from pdf_assets.intake.bucket import bucket_sources
 from pdf_assets.search.publish import publish
+from pdf_assets.store.buckets.s3 import S3Buckets
 from pdf_assets_tests.servers import Bucket, seaweedfs
 
 KEYS = 100_000
@@ -24,7 +25,7 @@ def tick_over_a_large_bucket(folder):
         bucket = Bucket(client)
         list(threads.map(lambda number: bucket.put(f"{number // 1000:03}/{number:06}.pdf", b""), range(KEYS)))
         settings = Settings(home=folder / "home", bucket=bucket.url(), s3_endpoint_url=bucket.endpoint)
-        listing, sources = timed(lambda: list(bucket_sources(client, bucket.url(), settings)))
+        listing, sources = timed(lambda: list(bucket_sources(S3Buckets(client), bucket.url(), settings)))
         publish(settings)
         settings.catalog_path.chmod(0o644)
         with duckdb.connect(settings.catalog_path) as catalog:

@@ -9,18 +9,18 @@ from playwright.sync_api import sync_playwright
 
 from pdf_assets_tests.fulltext.repository import serving_repository
 from pdf_assets_tests.project import CORPUS, ROOT, Project
-from pdf_assets_tests.servers import Bucket, program, seaweedfs
+from pdf_assets_tests.servers import Bucket, GoogleBucket, gcs_emulator, program, seaweedfs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 
-_SLOW_FIXTURES = {"browser", "bucket", "corpus", "moto_bucket", "office", "repository"}
+_SLOW_FIXTURES = {"browser", "bucket", "corpus", "google_bucket", "moto_bucket", "office", "repository"}
 
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if _SLOW_FIXTURES.intersection(item.fixturenames) or "[s3" in item.name:
+        if _SLOW_FIXTURES.intersection(item.fixturenames) or "[s3" in item.name or "[gs" in item.name:
             item.add_marker(pytest.mark.slow)
 
 
@@ -28,7 +28,9 @@ def pytest_collection_modifyitems(items):
 def _own_environment(monkeypatch, tmp_path):
     """No test sees the developer's settings, or can reach a cloud."""
     environment = {
-        k: v for k, v in os.environ.items() if not k.startswith(("PDF_ASSETS_", "DAGSTER_", "AWS_"))
+        k: v
+        for k, v in os.environ.items()
+        if not k.startswith(("PDF_ASSETS_", "DAGSTER_", "AWS_", "GOOGLE_"))
     }
     saved = dict(os.environ)
     os.environ.clear()
@@ -37,6 +39,7 @@ def _own_environment(monkeypatch, tmp_path):
         AWS_ACCESS_KEY_ID="dummy",
         AWS_SECRET_ACCESS_KEY="dummy",
         AWS_EC2_METADATA_DISABLED="true",
+        NO_GCE_CHECK="true",
         PDF_ASSETS_RETRY_SECONDS="0.05",
         PDF_ASSETS_SPOOL_MIN_FREE_PERCENT="0",
         DAGSTER_DISABLE_TELEMETRY="1",
@@ -93,6 +96,19 @@ def bucket(_s3):
     """An empty bucket on a real server, which the product is set to use."""
     os.environ["PDF_ASSETS_S3_ENDPOINT_URL"] = _s3.meta.endpoint_url
     return Bucket(_s3)
+
+
+@pytest.fixture(scope="session")
+def _gcs(tmp_path_factory):
+    with gcs_emulator(tmp_path_factory.mktemp("gcs")) as address:
+        yield address
+
+
+@pytest.fixture
+def google_bucket(_gcs):
+    """An empty bucket on an emulator, which the product is set to use."""
+    os.environ["STORAGE_EMULATOR_HOST"] = _gcs
+    return GoogleBucket(_gcs)
 
 
 @pytest.fixture(params=["disk", "s3"])

@@ -9,7 +9,7 @@ from pathlib import Path
 from pdf_assets.cli.main import main
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload([__name__, "pdf_assets.cli.ingestion", "pdf_assets.store.s3"])
+_CONTEXT.set_forkserver_preload([__name__, "pdf_assets.cli.ingestion", "pdf_assets.store.buckets.s3"])
 
 
 def run_command(arguments, folder, environment):

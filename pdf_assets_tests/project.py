@@ -22,7 +22,8 @@ from pdf_assets.pipeline.batch import Batch
 from pdf_assets.pipeline.plan import Plan, full_plan
 from pdf_assets.pipeline.registry import STAGES
 from pdf_assets.search.publish import publish
-from pdf_assets.store.s3_client import S3Address, list_objects, s3_client
+from pdf_assets.store.buckets import buckets_at
+from pdf_assets.store.buckets.base import Address
 from pdf_assets.store.store import Store
 from pdf_assets_tests.forked import run_command
 
@@ -152,12 +153,11 @@ class Project:
         }
 
     def holding(self, word):
-        """The files of the home, and the objects of a store on S3, that have these bytes in them."""
+        """The files of the home, and the objects of a store in a bucket, that have these bytes in them."""
         files = {str(path): path.read_bytes() for path in self.home.rglob("*") if path.is_file()}
         if url := self.settings().store_url:
-            client, address = s3_client(self.settings().s3_endpoint_url), S3Address.parse(url)
-            for item in list_objects(client, address):
-                files[item["Key"]] = client.get_object(Bucket=address.bucket, Key=item["Key"])["Body"].read()
+            buckets, address = buckets_at(url, self.settings().s3_endpoint_url), Address.parse(url)
+            files |= {entry.key: buckets.read(address.at(entry.key)) for entry in buckets.entries(address)}
         return [name for name, data in files.items() if word in data]
 
     def instance(self):

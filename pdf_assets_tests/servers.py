@@ -3,6 +3,7 @@
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 import uuid
@@ -15,6 +16,8 @@ import pytest
 import sqlalchemy
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
+from google.auth.credentials import AnonymousCredentials
+from google.cloud import storage
 
 from deploy import servers
 from pdf_assets_tests.project import wait_for
@@ -132,6 +135,55 @@ def seaweedfs(folder):
         try:
             wait_for(is_ready)
             yield client
+        finally:
+            server.kill()
+
+
+class GoogleBucket:
+    def __init__(self, endpoint):
+        self.endpoint, self.name = endpoint, f"test-{uuid.uuid4().hex[:12]}"
+        options = {"api_endpoint": endpoint}
+        client = storage.Client("tests", AnonymousCredentials(), client_options=options)
+        self._bucket = client.create_bucket(self.name, retry=None)
+
+    def put(self, key, data):
+        self._bucket.blob(key).upload_from_string(data)
+
+    def get(self, key):
+        return self._bucket.blob(key).download_as_bytes()
+
+    def delete(self, key):
+        self._bucket.blob(key).delete()
+
+    def url(self, key=""):
+        return f"gs://{self.name}/{key}"
+
+
+@contextmanager
+def gcs_emulator(folder):
+    """Yield its address."""
+    [port] = servers.free_ports(1)
+    command = [
+        sys.executable,
+        "-m",
+        "gcp_storage_emulator",
+        "start",
+        "-H",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--in-memory",
+        "--quiet",
+    ]
+
+    def is_ready():
+        assert server.poll() is None
+        with suppress(OSError):
+            return GoogleBucket(f"http://127.0.0.1:{port}")
+
+    with subprocess.Popen(command, cwd=folder) as server:
+        try:
+            yield wait_for(is_ready).endpoint
         finally:
             server.kill()
 

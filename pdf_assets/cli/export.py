@@ -161,7 +161,8 @@ def ftm(
 def blobproc(settings: Settings, scope: Scope, dest: str) -> int:
     """blobproc's text, thumbnails and TEI, as far as they are missing. Owned documents are left out.
 
-    DEST is a folder, s3://bucket/prefix, or just s3:// for the buckets sandcrawler and thumbnail.
+    DEST is a folder, s3://bucket/prefix, gs://bucket/prefix, or just s3:// for the buckets sandcrawler and
+    thumbnail.
     """
     public = replace(scope, entitlement=Entitlement())
     return _write_each(list_items(settings, public), dest, BlobprocExport(dest, settings).write)

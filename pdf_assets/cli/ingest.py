@@ -25,7 +25,7 @@ def _metadata(_context: object, _parameter: object, text: str | None) -> dict[st
 
 
 @click.command()
-@click.argument("places", metavar="[PATH | s3://... | https://...]...", nargs=-1)
+@click.argument("places", metavar="[PATH | s3://... | gs://... | https://...]...", nargs=-1)
 @click.option(
     "--manifest",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),

@@ -11,7 +11,7 @@ from pdf_assets.intake.request import Listing
 from pdf_assets.store.records import Source
 
 _SAMPLE_ROWS = 5
-_GROWTH = 4, 14  # The store's size over the input's: for scans, and for born-digital PDFs.
+_GROWTH = 3, 8  # The store's size over the input's: for scans, and for born-digital PDFs.
 _ASSUMED_BYTES = 2 * MEGABYTE
 
 

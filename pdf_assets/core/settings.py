@@ -22,7 +22,7 @@ _OCR_WORKER_BYTES = 1500 * MEGABYTE
 
 # Resolved once, because workers and Dagster's processes may start in another folder.
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
-S3Url = Annotated[str, Field(pattern=r"^s3://[^/]+")]
+BucketUrl = Annotated[str, Field(pattern=r"^(s3|gs)://[^/]+")]
 PostgresUrl = Annotated[str, Field(pattern=r"^postgresql(\+\w+)?://")]
 WebUrl = Annotated[str, Field(pattern=r"^https?://[^/\s]")]
 
@@ -63,10 +63,10 @@ class Settings(BaseSettings):
     dagster_url: WebUrl = "http://127.0.0.1:3000"
     reader_url: WebUrl = "http://127.0.0.1:8000"
 
-    store_url: S3Url | None = None
+    store_url: BucketUrl | None = None
     s3_endpoint_url: WebUrl | None = None
     postgres_url: PostgresUrl | None = Field(default=None, repr=False)
-    bucket: S3Url | None = None
+    bucket: BucketUrl | None = None
     folder: AbsolutePath | None = None
     spool: AbsolutePath | None = None
     spool_failures: AbsolutePath | None = None
@@ -131,7 +131,7 @@ class Settings(BaseSettings):
 
     @property
     def work_path(self) -> Path:
-        """The store or, if that is on S3, just its temporary files and locks."""
+        """The store or, if that is in a bucket, just its temporary files and locks."""
         return self.home / ("work" if self.store_url else "store")
 
     @property

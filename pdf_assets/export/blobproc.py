@@ -17,8 +17,9 @@ from pdf_assets.sdk.best_text import best_text
 from pdf_assets.stages.ocr import Ocr
 from pdf_assets.stages.tei import Tei
 from pdf_assets.stages.thumbnails import Thumbnails
+from pdf_assets.store.buckets import buckets_at
+from pdf_assets.store.buckets.base import SCHEMES, Address
 from pdf_assets.store.records import Results
-from pdf_assets.store.s3_client import S3Address, s3_client, s3_errors
 
 _DATA, _PICTURES = "sandcrawler", "thumbnail"
 _THUMBNAIL_SIZE = (180, 300)
@@ -42,42 +43,33 @@ class _Folder:
 
 
 class _Buckets:
-    """A target on S3.
+    """A target in an object store.
 
-    `s3://` stands for blobproc's own two buckets. A longer address gets them as folders.
+    A bare scheme stands for blobproc's own two buckets. A longer address gets them as folders.
     """
 
     def __init__(self, url: str, settings: Settings) -> None:
-        self._root = url if url == "s3://" else url.rstrip("/") + "/"
-        self._client = s3_client(settings.s3_endpoint_url)
+        self._root = url if url in SCHEMES else url.rstrip("/") + "/"
+        self._buckets = buckets_at(url, settings.s3_endpoint_url)
         for bucket in {self._address(name, "").bucket for name in (_DATA, _PICTURES)}:
-            try:
-                with s3_errors(S3Address(bucket, "")):
-                    self._client.head_bucket(Bucket=bucket)
-            except FileNotFoundError:
-                region = self._client.meta.region_name
-                is_default = region in (None, "us-east-1", "aws-global")
-                place = {} if is_default else {"CreateBucketConfiguration": {"LocationConstraint": region}}
-                with s3_errors(S3Address(bucket, "")):
-                    self._client.create_bucket(Bucket=bucket, **place)
+            self._buckets.ensure_bucket(bucket)
 
     def has(self, bucket: str, key: str) -> bool:
-        with suppress(FileNotFoundError), s3_errors(address := self._address(bucket, key)):
-            return bool(self._client.head_object(**address.arguments))
+        with suppress(FileNotFoundError):
+            return bool(self._buckets.entry(self._address(bucket, key)))
         return False
 
     def put(self, bucket: str, key: str, data: bytes, mime_type: str) -> None:
-        with s3_errors(address := self._address(bucket, key)):
-            self._client.put_object(**address.arguments, Body=data, ContentType=mime_type)
+        self._buckets.write(self._address(bucket, key), data, mime_type)
 
-    def _address(self, bucket: str, key: str) -> S3Address:
-        return S3Address.parse(f"{self._root}{bucket}/{key}")
+    def _address(self, bucket: str, key: str) -> Address:
+        return Address.parse(f"{self._root}{bucket}/{key}")
 
 
 class BlobprocExport:
     def __init__(self, destination: str, settings: Settings) -> None:
-        is_s3 = destination.startswith("s3://")
-        self._target: _Target = _Buckets(destination, settings) if is_s3 else _Folder(Path(destination))
+        is_remote = destination.startswith(SCHEMES)
+        self._target: _Target = _Buckets(destination, settings) if is_remote else _Folder(Path(destination))
 
     def write(self, item: Item) -> None:
         document, results = item.document, item.document.results()

@@ -10,7 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from pdf_assets.core.errors import DocumentError
 from pdf_assets.core.settings import MEGABYTE, Settings
+from pdf_assets.intake.bucket import open_object
 from pdf_assets.intake.remote import BusyError, Remote
+from pdf_assets.store.buckets import buckets_at
+from pdf_assets.store.buckets.base import SCHEMES
 from pdf_assets.store.identity import refuse_too_large
 from pdf_assets.store.records import Source
 from pdf_assets.store.scratch import Scratch
@@ -72,18 +75,14 @@ class Fetcher:
         raise AssertionError
 
     def _open(self, uri: str) -> AbstractContextManager[Remote]:
-        # boto3 and requests are loaded only by an ingest that needs them.
-        if uri.startswith("s3://"):
-            from pdf_assets.intake.bucket import open_object
-            from pdf_assets.store.s3_client import s3_client
-
-            return open_object(self._s3 or s3_client(self._settings.s3_endpoint_url), uri)
+        if uri.startswith(SCHEMES):
+            return open_object(buckets_at(uri, self._settings.s3_endpoint_url, self._s3), uri)
         with self._lock:
             return self._web.open(uri, self._headers)
 
     @cached_property
     def _web(self) -> "Web":
-        from pdf_assets.intake.web import Web
+        from pdf_assets.intake.web import Web  # requests is slow to load.
 
         return Web(self._settings)
 

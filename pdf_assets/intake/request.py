@@ -7,11 +7,14 @@ from pathlib import Path
 
 from pdf_assets.core.errors import UsageError
 from pdf_assets.core.settings import Settings
+from pdf_assets.intake.bucket import bucket_sources
 from pdf_assets.intake.currency import apply_changes, gone_from_bucket, gone_from_folder
 from pdf_assets.intake.folders import file_source, walk
 from pdf_assets.intake.manifest.matching import Matcher
 from pdf_assets.intake.manifest.records import Manifest
 from pdf_assets.intake.urls import is_url, url_source
+from pdf_assets.store.buckets import buckets_at
+from pdf_assets.store.buckets.base import SCHEMES
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
@@ -30,12 +33,12 @@ def list_sources(
     manifest: Manifest | None = None,
     metadata: Mapping[str, str] = {},
 ) -> Listing:
-    """List the sources to ingest. `places` are files, folders, URLs and `s3://` prefixes."""
+    """List the sources to ingest. `places` are files, folders, URLs and prefixes in buckets."""
     remote: list[Source] = []
     roots: dict[Path, Path] = {}  # For each local file, the place in which it was first found.
     contents: dict[str, set[str]] = {}
     for place in dict.fromkeys(places):
-        if place.startswith("s3://") and is_url(place):
+        if place.startswith(SCHEMES) and is_url(place):
             remote += (objects := _in_bucket(place, settings))
             contents[place] = {source.uri for source in objects}
         elif is_url(place):
@@ -63,7 +66,7 @@ def list_sources(
 def mark_gone(listing: Listing, settings: Settings) -> None:
     """Record that the sources which these folders and prefixes no longer have are not current."""
     for place, listed in listing.contents.items():
-        if place.startswith("s3://"):
+        if place.startswith(SCHEMES):
             apply_changes(settings, gone_from_bucket(settings, place, listed))
         else:
             apply_changes(settings, gone_from_folder(settings, Path(place), listed))
@@ -89,9 +92,6 @@ def tagged(source: Source, settings: Settings, metadata: Mapping[str, str] = {})
 
 
 def _in_bucket(url: str, settings: Settings) -> list[Source]:
-    from pdf_assets.intake.bucket import bucket_sources
-    from pdf_assets.store.s3_client import s3_client
-
-    if sources := list(bucket_sources(s3_client(settings.s3_endpoint_url), url, settings)):
+    if sources := list(bucket_sources(buckets_at(url, settings.s3_endpoint_url), url, settings)):
         return sources
     raise UsageError(f"{url} is neither an object nor a folder with objects in it.")

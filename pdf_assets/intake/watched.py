@@ -9,10 +9,12 @@ from typing import Any
 
 from pdf_assets.catalog import known_inputs
 from pdf_assets.core.settings import Settings
+from pdf_assets.intake.bucket import bucket_sources
 from pdf_assets.intake.currency import Change, gone_from_bucket, gone_from_folder
 from pdf_assets.intake.folders import file_source, local_path, walk
 from pdf_assets.intake.readiness import Readiness
 from pdf_assets.pipeline.plan import own_plan
+from pdf_assets.store.buckets import buckets_at
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
@@ -32,10 +34,9 @@ def source_key(source: Source) -> object:
 def bucket_differences(
     settings: Settings, client: Any, url: str, after: str = "", seconds: float = math.inf
 ) -> Differences:
-    """List from the URI `after` on, for at most `seconds`."""
-    from pdf_assets.intake.bucket import bucket_sources  # boto3 is slow to load.
-
-    found, listed = _compare(settings, bucket_sources(client, url, settings, after), seconds)
+    """List from the URI `after` on, for at most `seconds`. `client` is boto3's, for a bucket on S3."""
+    buckets = buckets_at(url, settings.s3_endpoint_url, client)
+    found, listed = _compare(settings, bucket_sources(buckets, url, settings, after), seconds)
     found.gone = gone_from_bucket(settings, url, listed, after, found.stopped_at)
     return found
 

@@ -33,7 +33,9 @@ def bucket_sensor(settings: Settings, job: dg.JobDefinition) -> dg.SensorDefinit
     )
     def watch_bucket(context: dg.SensorEvaluationContext, pdf_assets_s3: S3Resource) -> dg.SensorResult:
         if not settings.bucket:
-            return dg.SensorResult(skip_reason="Set PDF_ASSETS_BUCKET to s3://bucket/prefix.")
+            return dg.SensorResult(
+                skip_reason="Set PDF_ASSETS_BUCKET to s3://bucket/prefix or gs://bucket/prefix."
+            )
         if is_busy(context.instance, settings, job.name):
             return dg.SensorResult(skip_reason="The last run is still going.")
         cursor, client = _cursor(context), pdf_assets_s3.get_client()

@@ -95,7 +95,7 @@ class Plan:
         )
 
     def has_work(self, results: Results) -> bool:
-        return any(self.is_due(stage, results) for stage in self.stages)
+        return bool(results.copies) or any(self.is_due(stage, results) for stage in self.stages)
 
     def transient_failures(self, results: Results) -> list[str]:
         made = (stage.name for stage in self.stages if stage.name in results)

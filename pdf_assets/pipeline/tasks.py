@@ -54,6 +54,8 @@ def advance(
 ) -> Advance:
     """Run what is due for the document, up to the first pass that is worth cutting into shards."""
     results = document.results()
+    for file in results.copies:  # Left by a run that was killed.
+        document.remove(file)
     job = _job(heartbeat, skips, plan, document, results)
     if done:
         stages = [stage(job) for stage in done[0][0].stages]

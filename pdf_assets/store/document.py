@@ -102,6 +102,9 @@ class DocumentFolder(Folder):
             return holder is not None and all(own in names for own in holder.files)
 
         results.update((s, r) for s, r in recorded.items() if all(is_there(file, r) for file in r.files))
+        results.copies = tuple(
+            f for r in results.values() for f in r.files if f in names and results.holder(f, r)
+        )
         return results
 
     def open_checked(self, name: str, results: Results) -> IO[bytes]:

@@ -22,7 +22,7 @@ class Folder:
         self._key = key
 
     def location(self, name: str = "") -> str:
-        """A path or an `s3://` address, to show to people."""
+        """A path or an address in a bucket, to show to people."""
         return self._files.location(self._in(name)).rstrip("/")
 
     def names(self) -> dict[str, str]:

@@ -144,6 +144,7 @@ class Results(dict[str, StageResult]):
     """A document's results by stage, with the command-line flags that the user gave for it."""
 
     flags: Mapping[str, str] = {}
+    copies: tuple[str, ...] = ()  # Files that are still there although a result holds them.
 
     def holder(self, file: str, result: StageResult) -> StageResult | None:
         """Find the result whose files make this file of `result` needless."""

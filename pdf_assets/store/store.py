@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from pdf_assets.core.errors import RunError, UsageError
 from pdf_assets.core.filenames import place_name
 from pdf_assets.core.settings import Settings
+from pdf_assets.store.bucket import BucketFiles
 from pdf_assets.store.disk import DiskFiles
 from pdf_assets.store.document import ORIGINAL_RECORD, DocumentFolder
 from pdf_assets.store.files import Files
@@ -114,6 +115,4 @@ def is_store_key(key: str) -> bool:
 def _files(settings: Settings, scratch: Scratch) -> Files:
     if not settings.store_url:
         return DiskFiles(str(settings.work_path), scratch)
-    from pdf_assets.store.s3 import S3Files  # boto3 is slow to load.
-
-    return S3Files(settings.store_url.rstrip("/"), scratch, settings.s3_endpoint_url)
+    return BucketFiles(settings.store_url.rstrip("/"), scratch, settings.s3_endpoint_url)

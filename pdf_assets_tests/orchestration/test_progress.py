@@ -10,7 +10,7 @@ from moto.server import ThreadedMotoServer
 
 from pdf_assets import build_definitions
 from pdf_assets.store.attempts import Attempts
-from pdf_assets.store.s3_client import s3_client
+from pdf_assets.store.buckets.s3 import s3_client
 from pdf_assets_tests.orchestration.test_unattended import run, texts, tick
 from pdf_assets_tests.pdfs import text_pdf
 from pdf_assets_tests.servers import Bucket, http_server

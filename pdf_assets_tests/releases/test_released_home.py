@@ -6,11 +6,17 @@ rows and `--collection harbour`, and then forgot one more PDF. The inputs are in
 
 import json
 import tarfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from pdf_assets.pipeline.plan import full_plan
+from pdf_assets.pipeline.plan import Plan, full_plan
+from pdf_assets.pipeline.tasks import advance
+from pdf_assets.sdk.document import Document
+from pdf_assets.store.disk import DiskFiles
+from pdf_assets.store.verify import document_faults
+from pdf_assets.workers.heartbeat import HEARTBEAT_BYTES, Heartbeat
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import STRUCTURE
 
@@ -75,3 +81,33 @@ def test_forget_finds_a_name_in_its_events(released):
     assert any("dagster" in file for file in released.holding(b"locked.pdf"))
     released.cli("forget", "locked.pdf")
     assert released.holding(b"locked.pdf") == []
+
+
+@pytest.mark.parametrize("steps", range(6))
+def test_the_move_into_the_stream_can_be_cut_off_at_any_step(released, monkeypatch, steps):
+    """The steps: drop the old record, write the frames, the index and the record, and remove each ZIP."""
+    [(key,)] = released.sql("SELECT content_hash FROM documents WHERE name = 'sample-report.pdf'")
+    document, plan = released.store.prepare().document(key), Plan(released.settings(), ["page_stream"])
+    before, heartbeat = [page[1:3] for page in released.stream(key)[0]], Heartbeat(bytearray(HEARTBEAT_BYTES))
+    advance(heartbeat, (), replace(plan, selected=["ocr"]), document, ())
+    left = iter(range(steps))
+
+    def counted(change):
+        def run(self, name, *draft):
+            if ("page_stream" in name or name.endswith(".zip")) and next(left, None) is None:
+                raise SystemExit
+            change(self, name, *draft)
+
+        return run
+
+    with monkeypatch.context() as patched:
+        for method in ("put", "remove"):
+            patched.setattr(DiskFiles, method, counted(getattr(DiskFiles, method)))
+        with pytest.raises(SystemExit):
+            advance(heartbeat, (), plan, document, ())
+    assert [(p.picture, p.pdf) for p in Document(document, document.results()).pages()] == before
+    assert plan.has_work(document.results())
+    results = advance(heartbeat, (), plan, document, ()).results
+    assert not [name for name in document.names() if name in ("pages.zip", "thumbnails.zip")]
+    assert [(p.picture, p.pdf) for p in Document(document, results).pages()] == before
+    assert not list(document_faults(document))

@@ -1,7 +1,8 @@
-"""The store's contract, on disk and on S3 alike."""
+"""The store's contract, on disk, on S3 and on Google Cloud Storage alike."""
 
 import io
 import json
+import os
 import random
 
 import pikepdf
@@ -15,6 +16,13 @@ from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import STAGE_NAMES
 
 KEY = "ab" * 20
+
+
+@pytest.fixture(params=["disk", "s3", "gs"])
+def anywhere(request, project):
+    if fixture := {"s3": "bucket", "gs": "google_bucket"}.get(request.param):
+        os.environ["PDF_ASSETS_STORE_URL"] = request.getfixturevalue(fixture).url("our store")
+    return project
 
 
 def test_a_file_appears_whole_or_not_at_all(anywhere):
@@ -135,9 +143,10 @@ def test_a_newer_format_is_refused(project):
         Store(project.settings())
 
 
-def test_a_bucket_that_is_not_there_is_named(bucket):
-    with pytest.raises(RunError, match=r"s3://no-such-bucket/.*NoSuchBucket"):
-        Store(Settings(store_url="s3://no-such-bucket")).prepare()
+@pytest.mark.parametrize("url", ["s3://no-such-bucket", "gs://no-such-bucket"])
+def test_a_bucket_that_is_not_there_is_named(bucket, google_bucket, url):
+    with pytest.raises(RunError, match=rf"{url}/.*NoSuchBucket"):
+        Store(Settings(store_url=url)).prepare()
 
 
 def test_a_key_cannot_lead_out_of_the_store(project):

@@ -1,4 +1,4 @@
-"""The store under a prefix of an S3 bucket."""
+"""The store under a prefix of a bucket."""
 
 import io
 import shutil
@@ -8,15 +8,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
+from pdf_assets.store.buckets import buckets_at
+from pdf_assets.store.buckets.base import Address, Buckets
 from pdf_assets.store.files import Files
-from pdf_assets.store.s3_client import Client, S3Address, list_objects, s3_client, s3_errors
 from pdf_assets.store.scratch import Scratch
 
 _RANGE_BYTES = 1 << 20
 _ONE_REQUEST_BYTES = 16 << 20
 
 
-class S3Files(Files):
+class BucketFiles(Files):
     """A folder that is checked out has a mirror in scratch, so that no file is fetched twice."""
 
     def __init__(self, root: str, scratch: Scratch, endpoint_url: str | None) -> None:
@@ -26,8 +27,8 @@ class S3Files(Files):
 
     def listing(self, folder: str) -> dict[str, str]:
         address = self._address(f"{folder}/")
-        objects = list_objects(self._client, address, Delimiter="/")
-        return {item["Key"].removeprefix(address.key): item["ETag"] for item in objects}
+        entries = self._buckets.entries(address, is_shallow=True)
+        return {entry.key.removeprefix(address.key): entry.version for entry in entries}
 
     def versions(self, folder: str, suffix: str) -> dict[str, str]:
         return {name: version for name, version in self.listing(folder).items() if name.endswith(suffix)}
@@ -35,45 +36,42 @@ class S3Files(Files):
     def folders_holding(self, name: str, start: str = "") -> Iterator[str]:
         root = self._address("")
         for prefix in [start] if start else "0123456789abcdef":  # Which passes over the cache, a file a page.
-            for item in list_objects(self._client, self._address(prefix)):
-                parts = item["Key"].removeprefix(root.key).split("/")
+            for entry in self._buckets.entries(self._address(prefix)):
+                parts = entry.key.removeprefix(root.key).split("/")
                 if parts[4:] == [name]:
                     yield parts[3]
 
     def read(self, key: str, version: str = "") -> bytes:
         if version:
-            return _remembered(self._client, self._address(key), version)
-        return _get(self._client, self._address(key))
+            return _remembered(self._buckets, self._address(key), version)
+        return self._buckets.read(self._address(key))
 
     def open(self, key: str) -> IO[bytes]:
         with suppress(FileNotFoundError):
             return self._mirror(key).open("rb")
-        return io.BufferedReader(_Ranges(self._client, self._address(key)), _RANGE_BYTES)
+        return io.BufferedReader(_Ranges(self._buckets, self._address(key)), _RANGE_BYTES)
 
     def write(self, key: str, data: bytes) -> None:
-        with s3_errors(address := self._address(key)):
-            self._client.put_object(**address.arguments, Body=data)
+        self._buckets.write(self._address(key), data)
 
     def put(self, key: str, draft: Path) -> None:
         if draft.stat().st_size <= _ONE_REQUEST_BYTES:
             self.write(key, draft.read_bytes())
         else:
-            with s3_errors(address := self._address(key)), draft.open("rb") as file:
-                self._client.upload_fileobj(file, **address.arguments, Callback=self._moved)
+            self._buckets.upload(self._address(key), draft, self._moved)
         with suppress(FileNotFoundError):
             draft.replace(self._mirror(key))
 
     def remove(self, key: str) -> None:
         self._mirror(key).unlink(missing_ok=True)
-        with s3_errors(address := self._address(key)):
-            self._client.delete_object(**address.arguments)
+        self._buckets.remove(self._address(key))
 
     def remove_folder(self, folder: str) -> None:
         for name in self.listing(folder):
             self.remove(f"{folder}/{name}")
 
     def flush(self, folder: str) -> None:
-        """Do nothing, since what S3 has accepted is durable already."""
+        """Do nothing, since what a bucket has accepted is durable already."""
 
     @contextmanager
     def checkout(self, folder: str) -> Iterator[None]:
@@ -86,49 +84,43 @@ class S3Files(Files):
 
     def local(self, key: str) -> Path:
         if not (path := self._mirror(key)).exists():
-            with s3_errors(address := self._address(key)), self.scratch.writing(path) as file:
-                body = self._client.get_object(**address.arguments)["Body"]
-                for chunk in body.iter_chunks(_RANGE_BYTES):
+            with (
+                self._buckets.download(self._address(key)) as (_, chunks),
+                self.scratch.writing(path) as file,
+            ):
+                for chunk in chunks:
                     file.write(chunk)
-                    self._moved(len(chunk))
+                    self._moved()
         return path
 
-    def _moved(self, _: int) -> None:
+    def _moved(self) -> None:
         if self.on_progress:
             self.on_progress()
 
     @property
-    def _client(self) -> Client:
-        return s3_client(self._endpoint_url)
+    def _buckets(self) -> Buckets:
+        return buckets_at(self.root, self._endpoint_url)
 
-    def _address(self, key: str) -> S3Address:
-        return S3Address.parse(self.location(key))
+    def _address(self, key: str) -> Address:
+        return Address.parse(self.location(key))
 
     def _mirror(self, key: str) -> Path:
         folder, _, name = key.rpartition("/")
         return Path(f"{self._mirrors}-{folder.replace('/', '-')}", name)
 
 
-def _get(client: Client, address: S3Address) -> bytes:
-    with s3_errors(address):
-        return bytes(client.get_object(**address.arguments)["Body"].read())
-
-
 @lru_cache(maxsize=20_000)
-def _remembered(client: Client, address: S3Address, version: str) -> bytes:
+def _remembered(buckets: Buckets, address: Address, version: str) -> bytes:
     """Fetch a record once, since a run reads each several times."""
-    return _get(client, address)
+    return buckets.read(address)
 
 
 class _Ranges(io.RawIOBase):
-    """An object read by ranges, so that one page of a ZIP does not cost the whole file."""
+    """An object read by ranges, so that one page does not cost the whole file."""
 
-    def __init__(self, client: Client, address: S3Address) -> None:
-        self._client, self._address, self._position = client, address, 0
-        with s3_errors(address):
-            head = client.head_object(**address.arguments)
-        self._size: int = head["ContentLength"]
-        self._etag = head["ETag"]
+    def __init__(self, buckets: Buckets, address: Address) -> None:
+        self._buckets, self._address, self._position = buckets, address, 0
+        _, self._size, self._version = buckets.entry(address)
 
     def readable(self) -> bool:
         return True
@@ -153,8 +145,6 @@ class _Ranges(io.RawIOBase):
     def _take(self, size: int) -> bytes:
         if (end := min(self._position + size, self._size)) <= self._position:
             return b""
-        with s3_errors(self._address):
-            wanted = {"Range": f"bytes={self._position}-{end - 1}", "IfMatch": self._etag}
-            data = bytes(self._client.get_object(**self._address.arguments, **wanted)["Body"].read())
+        data = self._buckets.read_range(self._address, self._version, self._position, end)
         self._position += len(data)
         return data

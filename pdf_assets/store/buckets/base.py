@@ -1,0 +1,83 @@
+"""What we need of an object store, and the addresses of its objects."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from pdf_assets.core.errors import RunError
+
+SCHEMES = ("s3://", "gs://")
+
+
+class Address(NamedTuple):
+    scheme: str
+    bucket: str
+    key: str
+
+    @classmethod
+    def parse(cls, url: str) -> Self:
+        """Parse an address, but not by the rules of URLs: `?`, `#` and `%` are ordinary in a key."""
+        scheme, _, path = url.partition("://")
+        bucket, _, key = path.partition("/")
+        return cls(scheme, bucket, key)
+
+    def at(self, key: str) -> Self:
+        return self._replace(key=key)
+
+    def __str__(self) -> str:
+        return f"{self.scheme}://{self.bucket}/{self.key}"
+
+
+class Entry(NamedTuple):
+    key: str
+    size: int
+    version: str  # It changes when the bytes do.
+
+
+class AccessError(RunError):
+    """The service understood the request and refused it, so it is no use trying again."""
+
+
+class ObjectRefusedError(AccessError):
+    """The service accepted the credentials, and refused this one object."""
+
+
+class Buckets(ABC):
+    """One service's buckets.
+
+    A missing object raises `FileNotFoundError`, a refusal `AccessError`, and an outage `OutageError`.
+    """
+
+    @abstractmethod
+    def entries(self, prefix: Address, *, is_shallow: bool = False, after: str = "") -> Iterator[Entry]:
+        """List in key order. A shallow listing leaves out what lies in further folders."""
+
+    @abstractmethod
+    def entry(self, address: Address) -> Entry: ...
+
+    @abstractmethod
+    def read(self, address: Address) -> bytes: ...
+
+    @abstractmethod
+    def read_range(self, address: Address, version: str, start: int, end: int) -> bytes:
+        """Read up to `end`, exclusive. It counts as an outage if the object has been replaced."""
+
+    @abstractmethod
+    def download(self, address: Address) -> AbstractContextManager[tuple[Entry, Iterable[bytes]]]:
+        """Yield the object's chunks, with the entry of the version that they are from."""
+
+    @abstractmethod
+    def write(self, address: Address, data: bytes, mime_type: str = "application/octet-stream") -> None: ...
+
+    @abstractmethod
+    def upload(self, address: Address, path: Path, on_progress: Callable[[], None]) -> None:
+        """Write a large file in parts."""
+
+    @abstractmethod
+    def remove(self, address: Address) -> None:
+        """Remove an object, which need not exist."""
+
+    @abstractmethod
+    def ensure_bucket(self, name: str) -> None: ...
