@@ -11,19 +11,11 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks import generated
 from benchmarks.measure import cost, environment, peak_megabytes, timed
+from benchmarks.scale import INGEST
 from pdf_assets import open_archive
 from pdf_assets_tests.project import Project, wait_for
 
 DOCUMENTS = int(os.environ.get("BENCH_DOCUMENTS", 300_000))
-INGEST = (
-    "pdf-assets",
-    "ingest",
-    "--no-ocr",
-    "--workers",
-    "2",
-    "--select",
-    "text,dates,mentions,search_index",
-)
 
 
 def _write(folder, numbers):

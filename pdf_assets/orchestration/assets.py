@@ -8,7 +8,7 @@ import dagster as dg
 
 from pdf_assets.core.settings import Settings
 from pdf_assets.orchestration.config import ProcessConfig
-from pdf_assets.orchestration.internals import silent_output
+from pdf_assets.orchestration.internals.execution import silent_output
 from pdf_assets.orchestration.io_manager import ALREADY_STORED, IO_MANAGER_KEY
 from pdf_assets.orchestration.naming import CATALOG, ORIGINALS, SEARCH_INDEX, asset_key, named
 from pdf_assets.orchestration.partitions import documents_in, keys_of_run

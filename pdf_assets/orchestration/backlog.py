@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import dagster as dg
 
 from pdf_assets.orchestration import partitions
-from pdf_assets.orchestration.internals import latest_event_ids
+from pdf_assets.orchestration.internals.event_log import latest_event_ids
 from pdf_assets.orchestration.naming import ORIGINALS, asset_key
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.store.members import with_members

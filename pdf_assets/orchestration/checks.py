@@ -11,7 +11,7 @@ from pdf_assets.expectations.file import Expectations
 from pdf_assets.orchestration import health
 from pdf_assets.orchestration.assets import archived, step_name
 from pdf_assets.orchestration.config import ProcessConfig
-from pdf_assets.orchestration.internals import config_of_step
+from pdf_assets.orchestration.internals.execution import config_of_step
 from pdf_assets.orchestration.naming import CATALOG, asset_key, named
 from pdf_assets.orchestration.partitions import documents_in, keys_of_run
 from pdf_assets.orchestration.processing import Processing, attempt

@@ -7,7 +7,7 @@ from typing import Any
 import dagster as dg
 
 from pdf_assets.core.links import reader_link
-from pdf_assets.orchestration.internals import latest_event_ids, log_asset_events, log_planned
+from pdf_assets.orchestration.internals.event_log import latest_event_ids, log_asset_events, log_planned
 from pdf_assets.orchestration.naming import asset_key
 from pdf_assets.orchestration.wording import for_the_ui
 from pdf_assets.pipeline.batch import Finished

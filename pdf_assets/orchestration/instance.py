@@ -8,7 +8,7 @@ import dagster as dg
 
 from pdf_assets.core.errors import UsageError
 from pdf_assets.core.settings import Settings
-from pdf_assets.orchestration.internals import has_batching_storage, quiet_instance
+from pdf_assets.orchestration.internals.storage import has_batching_storage, quiet_instance
 from pdf_assets.orchestration.partitions import crowding, partitions_for
 
 _BREAKS_DATABASE_URL = re.compile(r"\?|%[0-9A-Fa-f]{2}")

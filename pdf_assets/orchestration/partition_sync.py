@@ -10,7 +10,7 @@ import dagster as dg
 from pdf_assets.core.settings import PREFIX_LENGTH, Settings
 from pdf_assets.orchestration import events, partitions
 from pdf_assets.orchestration.instance import open_instance
-from pdf_assets.orchestration.internals import erase_partition_events, redact_run_events
+from pdf_assets.orchestration.internals.erasing import erase_partition_events, redact_run_events
 from pdf_assets.orchestration.naming import asset_key
 from pdf_assets.orchestration.prefix_events import report_prefixes
 from pdf_assets.orchestration.runs import QUIET, raise_if_broken

@@ -7,7 +7,7 @@ import dagster as dg
 import xxhash
 
 from pdf_assets.core.settings import PREFIX_LENGTH, Settings
-from pdf_assets.orchestration.internals import observe, observed_versions
+from pdf_assets.orchestration.internals.event_log import observe, observed_versions
 from pdf_assets.orchestration.naming import ORIGINALS, asset_key
 from pdf_assets.store.locks import Locks
 from pdf_assets.store.store import Store

@@ -9,7 +9,7 @@ import dagster as dg
 from pdf_assets.catalog.prefixes import Totals, prefix_totals
 from pdf_assets.catalog.publish import open_catalog
 from pdf_assets.orchestration.events import OUTDATED, provenance
-from pdf_assets.orchestration.internals import latest_event_ids, log_asset_events, log_planned
+from pdf_assets.orchestration.internals.event_log import latest_event_ids, log_asset_events, log_planned
 from pdf_assets.orchestration.naming import ORIGINALS, asset_key
 from pdf_assets.orchestration.partitions import observe_prefixes
 from pdf_assets.orchestration.wording import input_line, verbatim

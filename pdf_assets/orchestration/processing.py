@@ -10,7 +10,8 @@ from pdf_assets.core.errors import OutageError, RunError, UsageError
 from pdf_assets.core.settings import Settings
 from pdf_assets.orchestration import health
 from pdf_assets.orchestration.dead_runs import claimed
-from pdf_assets.orchestration.internals import log_asset_events, narrow_backfill
+from pdf_assets.orchestration.internals.event_log import log_asset_events
+from pdf_assets.orchestration.internals.execution import narrow_backfill
 from pdf_assets.orchestration.naming import CATALOG, SEARCH_INDEX, asset_key
 from pdf_assets.orchestration.published import publication
 from pdf_assets.orchestration.reporters import DocumentReporter, PrefixReporter

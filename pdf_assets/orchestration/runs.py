@@ -10,7 +10,7 @@ import dagster as dg
 from pdf_assets.core.errors import RunError
 from pdf_assets.core.settings import Settings
 from pdf_assets.orchestration.dead_runs import OWNER_TAG, owner
-from pdf_assets.orchestration.internals import place_run
+from pdf_assets.orchestration.internals.execution import place_run
 from pdf_assets.orchestration.jobs import ingest_job
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.pipeline.progress import Progress

@@ -6,7 +6,7 @@ from pdf_assets.core.errors import UsageError
 from pdf_assets.core.settings import Settings
 from pdf_assets.orchestration.dead_runs import close_dead_runs
 from pdf_assets.orchestration.instance import open_instance
-from pdf_assets.orchestration.internals import serve_ui
+from pdf_assets.orchestration.internals.execution import serve_ui
 
 _MODULE = "pdf_assets.definitions"  # It names the code location too, under which sensors' states are kept.
 

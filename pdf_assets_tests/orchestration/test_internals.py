@@ -1,9 +1,9 @@
-"""Contracts with Dagster's private API. If an upgrade breaks one, `internals.py` needs a look."""
+"""Contracts with Dagster's private API. If an upgrade breaks one, `internals` needs a look."""
 
 import dagster as dg
 
 from pdf_assets.orchestration.backlog import Backlog
-from pdf_assets.orchestration.internals import _BatchingEventLog
+from pdf_assets.orchestration.internals.storage import _BatchingEventLog
 from pdf_assets.orchestration.runs import materialize
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.pipeline.progress import Progress

@@ -26,6 +26,10 @@ def test_the_graph():
         "page_stream": ["ocr", "split_pages", "text", "thumbnails"],
         "searchable_pdf": ["ocr", "raw_pdf"],
         "mentions": ["ocr", "text"],
+        "layout": ["ocr", "raw_pdf", "text"],
+        "tables": ["layout"],
+        "chunks": ["layout"],
+        "similar_documents": ["ocr", "text"],
         "catalog": sorted(STAGE_NAMES),
         "search_index": ["catalog"],
     }

@@ -97,7 +97,7 @@ def test_the_reading_is_shown_and_so_are_others_that_find_more(project):
     assert project.cli("search", '"Oswald Wenstrom"').stderr == '0 pages match.\nRead as "Oswald Wenstrom".\n'
     (project.folder / "names.txt").write_text("Oswald Wenstrom\n")
     [row] = csv.DictReader(io.StringIO(project.cli("search", "--batch", "names.txt").stdout))
-    assert (row["hits"], row["read_as"]) == ("0", '"Oswald Wenstrom"')
+    assert (row["hits"], row["read_as"]) == ("0", '"Oswald Wenstrom" OR "Oswald Wenstrom"~1')
     assert '"Oswald" AND "Wenstrom"' in row["other_readings"]
 
 

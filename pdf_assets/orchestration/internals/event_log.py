@@ -1,0 +1,90 @@
+"""Write assets' events in batches, and read back the latest of each partition."""
+
+import logging
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+
+import dagster as dg
+from dagster._core.events import (
+    AssetMaterializationPlannedData,
+    AssetObservationData,
+    DagsterEventBatchMetadata,
+    StepMaterializationData,
+)
+
+NO_RUN = ""
+_last_millisecond: dict[dg.AssetKey | None, int] = {}
+
+
+def log_asset_events(
+    context: dg.OpExecutionContext,
+    events: Sequence[dg.AssetMaterialization] | Sequence[dg.AssetObservation],
+    *,
+    is_runless: bool = False,
+) -> list[dg.DagsterEvent]:
+    """Store events of one asset as a batch. The caller yields them, so that results list them too."""
+    step = context.get_step_execution_context().step
+    wrapped = [
+        dg.DagsterEvent(
+            event_type_value="ASSET_OBSERVATION"
+            if isinstance(event, dg.AssetObservation)
+            else "ASSET_MATERIALIZATION",
+            job_name=context.job_name,
+            step_handle=step.handle,
+            node_handle=step.node_handle,
+            step_kind_value=step.kind.value,
+            event_specific_data=AssetObservationData(event)
+            if isinstance(event, dg.AssetObservation)
+            else StepMaterializationData(event),
+        )
+        for event in events
+    ]
+    _report(context.instance, NO_RUN if is_runless else context.run.run_id, wrapped)
+    return wrapped
+
+
+def log_planned(
+    context: dg.OpExecutionContext, key: dg.AssetKey, partitions: Sequence[str], *, is_runless: bool = False
+) -> None:
+    """Say that the run meant to make these partitions, so that they turn red when it fails.
+
+    Planned by no run, they stay as they were whatever becomes of this one.
+    """
+    step_key = context.get_step_execution_context().step.key
+    build = dg.DagsterEvent.build_asset_materialization_planned_event
+    events = [build(context.job_name, step_key, AssetMaterializationPlannedData(key, p)) for p in partitions]
+    _report(context.instance, NO_RUN if is_runless else context.run.run_id, events)
+
+
+def observe(instance: dg.DagsterInstance, events: Sequence[dg.AssetObservation]) -> None:
+    """Store observations of one asset as a batch, outside any run."""
+    data = map(AssetObservationData, events)
+    _report(instance, NO_RUN, [dg.DagsterEvent("ASSET_OBSERVATION", "", event_specific_data=d) for d in data])
+
+
+def _report(instance: dg.DagsterInstance, run_id: str, events: Sequence[dg.DagsterEvent]) -> None:
+    if not events:
+        return
+    batch, key = uuid.uuid4().hex, events[0].asset_key
+    # The UI shows one event of an asset for each millisecond.
+    start = max(int(time.time() * 1000) - len(events) - 1, _last_millisecond.get(key, 0))
+    _last_millisecond[key] = start + len(events)
+    for number, event in enumerate(events, start=1):
+        place = DagsterEventBatchMetadata(batch, number == len(events))
+        instance.report_dagster_event(event, run_id, logging.DEBUG, place, (start + number + 0.5) / 1000)
+
+
+def latest_event_ids(
+    instance: dg.DagsterInstance, key: dg.AssetKey, partitions: set[str], *, is_observed: bool = False
+) -> Mapping[str, int]:
+    kind = dg.DagsterEventType["ASSET_OBSERVATION" if is_observed else "ASSET_MATERIALIZATION"]
+    return instance.get_latest_storage_id_by_partition(key, kind, partitions)
+
+
+def observed_versions(
+    instance: dg.DagsterInstance, key: dg.AssetKey, partitions: Sequence[str]
+) -> dict[str, str]:
+    tag, kind = "dagster/data_version", dg.DagsterEventType.ASSET_OBSERVATION
+    found = instance.event_log_storage.get_latest_tags_by_partition(key, kind, [tag], partitions)
+    return {partition: tags[tag] for partition, tags in found.items()}
