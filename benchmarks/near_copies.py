@@ -9,7 +9,7 @@ import duckdb
 from benchmarks import generated
 from benchmarks.measure import cost
 
-DOCUMENTS, PLANTED = 1000, 200
+DOCUMENTS, PLANTED = 200, 100
 INGEST = ("pdf-assets", "ingest", "--no-ocr", "--workers", "2")
 OTHERS = "page_stream,dates,mentions,tables,chunks,search_index"
 

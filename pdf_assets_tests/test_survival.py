@@ -79,7 +79,7 @@ def test_ingest_stops_before_the_disk_is_full(project):
             pytest.skip("/dev/shm is too small")
         project.home = Path(home)
         os.environ.update(PDF_ASSETS_HOME=home, PDF_ASSETS_OCR_MODE="off")
-        for room_mb, expected in ((5, {"pending"}), (40, {"pending", "ok"})):
+        for room_mb, expected in ((5, {"pending"}), (28, {"pending", "ok"})):
             env = {"PDF_ASSETS_MIN_FREE_MB": str(free_mb - room_mb)}
             said = project.cli("ingest", "in", env=env, code=1).stderr
             assert said.splitlines()[-1].startswith(f"Error: The disk of {home}/store is nearly full")

@@ -146,7 +146,12 @@ def test_route_by_caller(site, repository, project, browser):
         shared += ["/?q=walrus&scope=document&fold_copies=1&type=pdf", f"/compare/{both}/{both}"]
         session.cookies["pdf_assets_picks"] = f"{both}.1-{hashlib.sha1(OWNED).hexdigest()}.1"
         replies = [session.get(site + path) for path in shared]
-        assert {reply.status_code for reply in replies} == {status}, caller
+        # Picks are judged one by one, as a token may be for one document. Without a scope, none is left.
+        emptied = {"/picks": 200, "/picks.pdf": 404} if status == 403 else {}
+        assert [reply.status_code for reply in replies] == [emptied.get(path, status) for path in shared], (
+            caller
+        )
+        assert (both in replies[shared.index("/picks")].text) == (status == 200), caller
         assert {reply.headers["Cache-Control"] for reply in replies} == {"no-store"}
         shown = "".join(f"{reply.headers.get('Content-Disposition')} {reply.text}" for reply in replies)
         for detail in ("in secret", "c2VjcmV0", "dHdpY2U", "bG9ja2Vk", '"1999"', "Search 3 pages"):
