@@ -29,7 +29,7 @@ def _rereleased(rng, pages):
 
 
 def _write(folder):
-    rng, inputs = random.Random(1), generated.write_documents(folder / "in", range(DOCUMENTS))
+    rng, inputs = random.Random(2), generated.write_documents(folder / "in", range(DOCUMENTS))
     [letterhead, *_], [form, *_] = (generated.page_lines(-n) for n in (1, 2))
     for number in range(PLANTED):
         body = [" ".join(generated.some_words(rng, 12)) for _ in range(rng.randint(2, 12))]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import lru_cache
 from itertools import islice
 
 import polars as pl
@@ -17,6 +16,7 @@ from pdf_assets.store.store import Store
 _CROWD = 200  # A band that more texts share is a form's, or a letterhead's.
 _MOST_COMPARED, _MOST_TWINS = 10, 100
 _MOST_PAGES = 300
+_WORDS_KEPT = 300_000  # Of texts that were read, since each may be compared again.
 
 # Documents with the same words count as one text, which the lowest hash stands for.
 _CANDIDATES = f"""
@@ -70,16 +70,19 @@ def refresh_similar(catalog: Connection, store: Store, content_hashes: Iterable[
         "DELETE FROM similar_documents WHERE content_hash IN (FROM changed) OR other_hash IN (FROM changed)"
     )
 
-    @lru_cache(4 * _MOST_COMPARED)
+    kept: dict[str, tuple[list[Token], list[str]]] = {}
+
     def read(content_hash: str) -> tuple[list[Token], list[str]]:
-        document = store.document(content_hash)
-        pages = [
-            (page.text, page.is_ocr) for page in islice(best_text(document, document.results()), _MOST_PAGES)
-        ]
-        return tokens_of(pages), [text for text, _ in pages]
+        if content_hash not in kept:
+            document = store.document(content_hash)
+            pages = [(p.text, p.is_ocr) for p in islice(best_text(document, document.results()), _MOST_PAGES)]
+            kept[content_hash] = tokens_of(pages), [text for text, _ in pages]
+        return kept[content_hash]
 
     verdicts = []
     for one, other, old, new in catalog.execute(_CANDIDATES).fetchall():
+        if sum(len(tokens) for tokens, _ in kept.values()) > _WORDS_KEPT:
+            kept.clear()
         with suppress(CorruptFileError, FileNotFoundError):  # Once it is mended, it has changed again.
             if (share := similarity(read(old)[0], read(new)[0], read(old)[1])) is not None:
                 verdicts.append((one, other, share))

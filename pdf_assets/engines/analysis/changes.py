@@ -41,9 +41,10 @@ def tokens_of(pages: Iterable[tuple[str, bool]]) -> list[Token]:
     """Cut pages, each with whether OCR read it, into words as search has them."""
     tokens: list[Token] = []
     for number, (text, is_ocr) in enumerate(pages, start=1):
-        found = list(re.finditer(r"\S+", fold(text)))
-        spans = unfold(text, (word.span() for word in found))
-        tokens += (Token(word[0], number, *span, is_ocr) for word, span in zip(found, spans, strict=True))
+        folded = fold(text)
+        spans = unfold(text, map(re.Match.span, re.finditer(r"\S+", folded)))
+        fields = zip(folded.split(), spans, strict=True)
+        tokens += [Token(key, number, start, end, is_ocr) for key, (start, end) in fields]
     return tokens
 
 

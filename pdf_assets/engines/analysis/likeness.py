@@ -42,13 +42,25 @@ def similarity(old: Sequence[Token], new: Sequence[Token], texts: Sequence[str])
     sizes = [min(len(d.old.changed), len(d.new.changed)) for d in replacements]
     if changed > (1 - _LEAST_SHARED) * total or 2 * sum(sizes) > _MOST_REPLACED * total:
         return None
-    if total < 2 * _SHORT_WORDS and max(sizes, default=0) > max(5, 0.04 * total):
+    if total < 2 * _SHORT_WORDS and _longest_rewritten(found) > max(5, 0.04 * total):
         return None
     fields = [labels for d in replacements if (labels := _fields(d, texts))]
     if len({label for labels in fields for label in labels}) > 1 and len(fields) > 0.4 * len(found):
         return None
     noise = sum(len(side.noise) for difference in found for side in difference)
     return round(1 - (changed + noise / 2) / total, 3)
+
+
+def _longest_rewritten(found: Sequence[Difference]) -> int:
+    """Count the words of the longest passage that each text has in its own words, but for chance matches."""
+    longest = old = new = end = 0
+    for one, other in found:
+        if one.at - end > 2:
+            old = new = 0
+        old += len(one.changed) * _has_words(one.changed)
+        new += len(other.changed) * _has_words(other.changed)
+        longest, end = max(longest, min(old, new)), one.at + len(one.changed) + len(one.noise)
+    return longest
 
 
 def _has_words(tokens: Sequence[Token]) -> bool:
