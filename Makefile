@@ -68,7 +68,7 @@ ready: .venv/.run
 .venv/.run .venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(UV)
 	test -x $(BIN)/python || $(UV) venv --quiet .venv
 	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode --constraints constraints.txt \
-		--editable $(if $(filter run,$*),.,'.[cluster,names]' --group $*)
+		--editable $(if $(filter run,$*),.,'.[cluster,gcs,names,openaleph]' --group $*)
 	@touch $@
 
 # Apart, because it needs old releases of libraries that we use. Later ones need ICU, which has no wheels.
