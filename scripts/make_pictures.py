@@ -22,13 +22,16 @@ def main():
             page.wait_for_load_state("networkidle")
             page.screenshot(path=ROOT / "docs" / "reader.png")
         with project.serving("pdf-assets", "ui") as address:
-            page.set_viewport_size({"width": 1900, "height": 1000})
+            page.set_viewport_size({"width": 1900, "height": 2000})
             page.goto(f"{address}/asset-groups")
             page.get_by_role("button", name="Materialize all").wait_for(timeout=120_000)
             page.wait_for_timeout(8000)  # The graph is laid out, and then fetches its colours.
-            page.screenshot(
-                path=ROOT / "docs" / "graph.png", clip={"x": 580, "y": 110, "width": 1272, "height": 850}
-            )
+            boxes = [node.bounding_box() for node in page.locator("foreignObject").all()]
+            left, top = (min(box[side] for box in boxes) for side in "xy")
+            width = max(box["x"] + box["width"] for box in boxes) - left
+            height = max(box["y"] + box["height"] for box in boxes) - top
+            clip = {"x": left, "y": top, "width": width, "height": height}
+            page.screenshot(path=ROOT / "docs" / "graph.png", clip=clip)
 
 
 if __name__ == "__main__":
