@@ -8,6 +8,8 @@ from pdf_assets.export.destination import Destination, safe_stem
 from pdf_assets.export.items import Item
 from pdf_assets.sdk.ftm import Entities, converted_pdf_hash
 from pdf_assets.sdk.outputs import RAW_PDF
+from pdf_assets.stages import BUILT_IN
+from pdf_assets.store.records import Results
 
 
 def export_document(entities: Entities, item: Item, archive: Destination | None) -> Iterator[dict[str, Any]]:
@@ -21,4 +23,5 @@ def export_document(entities: Entities, item: Item, archive: Destination | None)
         for key, (file_name, name) in files.items():
             stem = safe_stem(name) + ".pdf" * name.lower().endswith(".pdf")
             archive.copy(f"archive/{key[:2]}/{key[2:4]}/{key[4:6]}/{key}/{stem}", document.open(file_name))
-    return entities.of_document(item, results, pdf_hash, table_rows(document, results, "mentions"))
+    built_in = Results((stage, results[stage]) for stage in BUILT_IN if stage in results)
+    return entities.of_document(item, built_in, pdf_hash, table_rows(document, results, "mentions"))

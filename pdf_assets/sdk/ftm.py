@@ -16,7 +16,7 @@ import pycountry
 from pdf_assets.engines.analysis.words import words
 from pdf_assets.sdk.best_text import best_text
 from pdf_assets.sdk.description import Row, document_row, message_of, page_languages
-from pdf_assets.sdk.outputs import OCR, RAW_PDF, TEXT, page_count
+from pdf_assets.sdk.outputs import RAW_PDF, page_count
 from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.message import Address, Message
 from pdf_assets.store.records import Results, content_hashes
@@ -30,7 +30,6 @@ _MENTIONED = {
     "organisation": ("companiesMentioned", "namesMentioned"),
     "place": ("locationMentioned",),
 }
-_TELLING = (RAW_PDF, TEXT, OCR)  # The stages whose errors mean that an entity lacks words.
 _MIN_NAME_CHARACTERS = 11  # A shorter name without an address could be anyone's.
 
 
@@ -124,7 +123,7 @@ class Entities:
             if document["status"] == "ok"
             else "Document"
         )
-        errors = {result.error for stage, result in results.items() if result.error and stage in _TELLING}
+        errors = {result.error for result in results.values() if result.error}
         entity = Fragment(file_id, schema).add(
             fileName=[source["name"] for source in sources],
             contentHash=item.document.content_hash,

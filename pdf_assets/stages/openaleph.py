@@ -9,7 +9,7 @@ from pdf_assets.sdk.base import DocumentStage
 from pdf_assets.sdk.ftm import Entities, converted_pdf_hash
 from pdf_assets.sdk.outputs import OCR, RAW_PDF, TEXT
 from pdf_assets.store.document import DocumentFolder
-from pdf_assets.store.records import StageResult
+from pdf_assets.store.records import Results, StageResult
 from pdf_assets.store.store import Store
 
 
@@ -51,7 +51,8 @@ class OpenAleph(DocumentStage):
         return StageResult(status="ok", facts={"fragments": fragments, "queued": is_queued})
 
     def _fragments(self, family: Sequence[_Placed]) -> Iterator[dict[str, Any]]:
-        document, results, settings = self.job.document, self.job.results, self.job.settings
+        document, settings = self.job.document, self.job.settings
+        results = Results((need, self.job.results[need]) for need in self.needs)
         dataset, namespace = str(settings.openaleph_dataset), settings.openaleph_namespace
         entities = Entities(family, dataset, namespace=namespace, fragments=True)
         own = entities.of_document(family[0], results, converted_pdf_hash(document, results))
