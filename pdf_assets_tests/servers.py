@@ -1,5 +1,6 @@
 """Real servers on loopback, started for the tests and ended with them."""
 
+import re
 import signal
 import socket
 import subprocess
@@ -227,6 +228,7 @@ class Relay:
         self.endpoint = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
         self.is_down = False
         self.fails_at = None  # It goes down on seeing these bytes.
+        self.requests, self.bytes_sent = [], 0  # To the server: each one's method and path, and their size.
         threading.Thread(target=self._accept, daemon=True).start()
 
     def close(self):
@@ -238,15 +240,18 @@ class Relay:
         with suppress(OSError):
             while True:
                 ends = self._listener.accept()[0], socket.create_connection(self._target)
-                for pair in (ends, ends[::-1]):
+                for pair in ((*ends, True), (*ends[::-1], False)):
                     threading.Thread(target=self._pump, args=pair, daemon=True).start()
 
-    def _pump(self, source, sink):
+    def _pump(self, source, sink, is_request):
         source.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         with source, suppress(OSError):
             while data := source.recv(1 << 16):
                 self.is_down |= bool(self.fails_at) and self.fails_at in data
                 if self.is_down:
                     break
+                if is_request:
+                    self.requests += map(bytes.decode, re.findall(rb"([A-Z]{3,6} /\S*) HTTP/1\.1\r\n", data))
+                    self.bytes_sent += len(data)
                 sink.sendall(data)
             sink.shutdown(socket.SHUT_RDWR)

@@ -93,7 +93,7 @@ def test_an_outage_of_the_store_is_a_clear_error_and_the_next_run_completes(proj
     keys = [project.add(f"{number}.pdf", pdfs.text_pdf(f"Text {number}")) for number in range(6)]
     with closing(Relay(bucket.endpoint)) as relay:
         os.environ.update(PDF_ASSETS_STORE_URL=bucket.url(), PDF_ASSETS_S3_ENDPOINT_URL=relay.endpoint)
-        relay.fails_at = f"{keys[3]}/text.jsonl".encode()
+        relay.fails_at = f"{keys[3]}/results.zip".encode()
         said = project.cli("ingest", "in", env={"PDF_ASSETS_RETRIES": "0"}, code=1).stderr
         assert said.splitlines()[-1].startswith(f"Error: S3 did not answer for {bucket.url()}")
         relay.fails_at, relay.is_down = None, False

@@ -23,7 +23,9 @@ from pdf_assets.catalog.schema import (
     replace_added_table,
 )
 from pdf_assets.catalog.similar import refresh_similar
+from pdf_assets.catalog.staleness import Recipes
 from pdf_assets.core.errors import CorruptFileError
+from pdf_assets.core.settings import Settings
 from pdf_assets.pipeline.registry import STAGES
 from pdf_assets.sdk.description import Row
 from pdf_assets.stages import BUILT_IN
@@ -37,9 +39,8 @@ _THREAD_ROUNDS = 10
 _BY_STAGE = ("stage_results", "internal.provenance")
 
 
-def update_draft(
-    draft: Path, store: Store, changes: Revisions, min_confidence: float, *, is_new: bool
-) -> None:
+def update_draft(draft: Path, settings: Settings, changes: Revisions, *, is_new: bool) -> None:
+    store, recipes, min_confidence = Store(settings), Recipes(settings), changes.min_confidence
     with connect(draft, read_only=False) as catalog:
         catalog.execute("SET TimeZone = 'UTC'")
         catalog.begin()
@@ -50,7 +51,7 @@ def update_draft(
         changed = list(filter(None, changes.core))
         # A run may have been replacing a file, so a document is read again before its files are blamed.
         for attempt in range(3):
-            if not (unreadable := _Loader(catalog, store).replace(changes)):
+            if not (unreadable := _Loader(catalog, store, recipes).replace(changes)):
                 break
             changes = Revisions()
             for document in map(store.document, unreadable):
@@ -60,7 +61,7 @@ def update_draft(
                 changes.note(document.content_hash, document)
         _join_threads(catalog)
         place_members(catalog)
-        refresh_similar(catalog, store, changed)
+        refresh_similar(catalog, changed)
         refresh_doubtful_pages(catalog, min_confidence)
         catalog.commit()
         catalog.execute("CHECKPOINT catalog")
@@ -69,14 +70,20 @@ def update_draft(
 class _Loader:
     """Replaces documents' rows, inserting them in batches."""
 
-    def __init__(self, catalog: Connection, store: Store) -> None:
-        self._catalog, self._store = catalog, store
+    def __init__(self, catalog: Connection, store: Store, recipes: Recipes) -> None:
+        self._catalog, self._store, self._recipes = catalog, store, recipes
         self._stage_tables = BUILT_IN_TABLES | added_tables(catalog)
         self._waiting: dict[str, list[Row]] = defaultdict(list)
         self._unreadable: set[str] = set()
 
     def replace(self, changes: Revisions) -> set[str]:
         """Apply the changes, and return the documents whose rows broke off at a corrupt or missing file."""
+        # The rows of an added stage stay while what it needs changes.
+        self._catalog.execute(
+            f"UPDATE internal.provenance SET recipe = NULL WHERE {self._is_among(changes.content_hashes)} "
+            "AND NOT list_contains(?, stage)",
+            [list(BUILT_IN)],
+        )
         self._delete_core(changes.core)
         for content_hash, revision in changes.core.items():
             with self._reading(content_hash):
@@ -104,7 +111,7 @@ class _Loader:
         elif revision == LOST:
             rows = loss_rows(store.document(content_hash), read_loss(store, content_hash))
         elif (document := store.document(content_hash)).is_archived:
-            rows = document_rows(document, results := document.results())
+            rows = document_rows(document, results := document.results(), self._recipes)
             for stage in STAGES:
                 if stage.table:
                     self._add_lines(stage.table.name, content_hash, stage.table_lines(document, results))
@@ -121,7 +128,7 @@ class _Loader:
         results = (document := self._store.document(content_hash)).results()
         if not (result := results.get(stage)):
             return
-        for table, row in result_rows(stage, results):
+        for table, row in result_rows(stage, results, self._recipes):
             self._add(table, content_hash, row)
         if result.table:
             if stage not in self._stage_tables:  # The stage is not in this process's settings.

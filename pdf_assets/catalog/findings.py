@@ -12,7 +12,7 @@ _DOUBTFUL = """
 FINDINGS_NOW = f"(FROM findings WHERE kind != 'low_confidence' UNION ALL {_DOUBTFUL})"
 
 
-def refresh_doubtful_pages(catalog: Connection, min_confidence: float) -> None:
+def refresh_doubtful_pages(catalog: Connection, min_confidence: float | None) -> None:
     catalog.execute("DELETE FROM findings WHERE kind = 'low_confidence'")
     for query in (
         f"INSERT INTO findings {_DOUBTFUL}",

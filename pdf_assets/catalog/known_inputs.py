@@ -5,21 +5,26 @@ from typing import Any
 
 from pdf_assets.catalog.connection import connect
 from pdf_assets.catalog.publish import open_catalog
-from pdf_assets.catalog.s3_copy import pull
+from pdf_assets.catalog.replica import pull
 from pdf_assets.core.settings import Settings
+from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
 
-def archived_hashes(settings: Settings) -> dict[str, str]:
-    """Map each sighting (a place and its version) to its content hash.
+def archived_hashes(settings: Settings, sources: Collection[Source]) -> dict[str, str]:
+    """Map these sources' sightings (a place and its version) to their content hashes, where known.
 
-    It writes nothing, and reads a catalogue of any format.
+    It reads a catalogue of any format.
     """
     if not _has_catalog(settings):
         return {}
-    query = "SELECT sighting, content_hash FROM internal.sightings WHERE content_hash IS NOT NULL"
+    query = """
+        SELECT sighting, content_hash FROM internal.sightings
+        WHERE content_hash IS NOT NULL AND sighting IN (SELECT unnest(string_split(?, ' ')))
+    """
+    sightings = " ".join(source.sighting or "" for source in sources)
     with connect(settings.catalog_path) as catalog:
-        return dict(catalog.execute(query).fetchall())
+        return dict(catalog.execute(query, [sightings]).fetchall())
 
 
 def finished_sightings(settings: Settings, stages: Collection[str]) -> set[str]:

@@ -13,12 +13,14 @@ import duckdb
 from pdf_assets.catalog.connection import CatalogError, Connection, check_catalog, connect, quoted
 from pdf_assets.catalog.draft import update_draft
 from pdf_assets.catalog.queries import known_names
+from pdf_assets.catalog.replica import install, pull
 from pdf_assets.catalog.revisions import Revisions, find_changes, published_revisions
-from pdf_assets.catalog.s3_copy import install, pull
 from pdf_assets.catalog.schema import FORMAT_VERSION
 from pdf_assets.core.errors import UsageError
 from pdf_assets.core.settings import Settings
 from pdf_assets.pipeline.registry import added_stages
+from pdf_assets.store.layout import CATALOG_FOLDER
+from pdf_assets.store.listings import remembering
 from pdf_assets.store.members import with_members
 from pdf_assets.store.store import Store
 
@@ -30,12 +32,13 @@ def publish_catalog(
 
     With `anew`, or if the present catalogue proves to be damaged, it is built again from the whole store.
     """
-    try:
-        return _publish(settings, content_hashes, anew)
-    except CatalogError:
-        if anew or is_sound(settings):
-            raise
-    return _publish(settings, None, anew=True)
+    with remembering(settings.store_url):
+        try:
+            return _publish(settings, content_hashes, anew)
+        except CatalogError:
+            if anew or is_sound(settings):
+                raise
+        return _publish(settings, None, anew=True)
 
 
 def is_sound(settings: Settings) -> bool:
@@ -86,25 +89,31 @@ def user_query(settings: Settings) -> Iterator[Connection]:
 def _publish(settings: Settings, content_hashes: Iterable[str] | None, anew: bool) -> int:
     store, path = Store(settings).prepare(), settings.catalog_path
     tables = {stage.name: stage.table for stage in added_stages(settings) if stage.table}
+    family = None if content_hashes is None or anew else with_members(store, content_hashes)
+    if settings.postgres_url and not anew:
+        pull(settings)  # Which may be slow, and would hold up the other machines under the lock.
     with store.locks.shared("publish") as confirm_lock:
         # A log left by someone who forced a write would be replayed over every later catalogue.
         path.with_name(f"{path.name}.wal").unlink(missing_ok=True)
-        is_ours = pull(settings)
-        published = published_revisions(path) if is_ours and not anew else None
-        if content_hashes is None or published is None:
-            listed = known_names(path) if is_ours else ()
-            content_hashes = {*store.content_hashes(), *listed, *store.lost.names()}
-        else:
-            content_hashes = with_members(store, content_hashes)
-        published_confidence = None if published is None else published.min_confidence
-        changes = find_changes(
-            store, path if is_ours else None, published or Revisions(), content_hashes, tables
-        )
-        if changes or published_confidence != settings.ocr_min_confidence:
+        if settings.postgres_url:
+            store.folder(CATALOG_FOLDER).look_again()
+        is_ours = True
+        with suppress(*[CatalogError] * anew):
+            is_ours = pull(settings)
+        published = published_revisions(path, family) if is_ours and not anew else None
+        if published is None:
+            store.look_again()
+        if family is None or published is None:
+            family = list(
+                {*store.content_hashes(), *(known_names(path) if is_ours else ()), *store.lost.names()}
+            )
+        changes = find_changes(store, path if is_ours else None, published or Revisions(), family, tables)
+        changes.min_confidence = settings.ocr_min_confidence
+        if changes or published is None or published.min_confidence != changes.min_confidence:
             with store.scratch.temporary() as draft:
                 if published is not None:
                     shutil.copyfile(path, draft)
-                update_draft(draft, store, changes, settings.ocr_min_confidence, is_new=published is None)
+                update_draft(draft, settings, changes, is_new=published is None)
                 confirm_lock()
-                install(settings, store, draft)
+                install(settings, store, draft, None if published is None else changes)
     return len(changes.core.keys() - {None})

@@ -1,24 +1,36 @@
 """Compare the store with what the catalogue reflects of it, without reading any record."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import xxhash
+from pydantic import BaseModel, ValidationError
 
 from pdf_assets.catalog.connection import CatalogError, connect
 from pdf_assets.catalog.schema import FORMAT_VERSION, added_tables
 from pdf_assets.catalog.vanished import update_losses
 from pdf_assets.core.errors import RunError
 from pdf_assets.stages import BUILT_IN
-from pdf_assets.store.document import RESULT_SUFFIX
 from pdf_assets.store.folder import Folder
+from pdf_assets.store.layout import RESULT_SUFFIX
 from pdf_assets.store.records import Table
 from pdf_assets.store.store import Store
 
 LOST = "lost"  # The revision of a lost document.
 GONE = ""  # The revision of an added stage's result that is no longer there.
+
+
+_MOST_NAMED = 2000  # Beyond this many documents, all revisions load faster than those that are named.
+_REFUSED = "refused"
+
+
+class _Spelled(BaseModel):
+    core: dict[str, str]
+    added: dict[str, dict[str, str]]
+    tables: dict[str, Table]
+    min_confidence: float | None
 
 
 @dataclass
@@ -33,14 +45,38 @@ class Revisions:
     def __bool__(self) -> bool:
         return bool(self.core or self.tables or any(self.added.values()))
 
+    @property
+    def content_hashes(self) -> set[str]:
+        return set(filter(None, self.core)).union(*self.added.values())
+
+    def update(self, later: "Revisions") -> None:
+        self.core |= later.core
+        self.tables |= later.tables
+        self.min_confidence = later.min_confidence
+        for stage, revisions in later.added.items():
+            self.added[stage] |= revisions
+
+    def to_json(self) -> bytes:
+        core = {key or _REFUSED: revision for key, revision in self.core.items()}
+        return _Spelled.model_validate(vars(self) | {"core": core}).model_dump_json().encode()
+
+    @classmethod
+    def from_json(cls, data: bytes, location: str) -> "Revisions":
+        try:
+            spelled = _Spelled.model_validate_json(data)
+        except ValidationError:
+            raise CatalogError(f"{location} is corrupt. Run `pdf-assets rebuild`.") from None
+        core = {None if key == _REFUSED else key: revision for key, revision in spelled.core.items()}
+        return cls(core, spelled.added, spelled.tables, spelled.min_confidence)
+
     def note(self, content_hash: str, folder: Folder) -> None:
         self.core[content_hash], added = _folder_revisions(folder)
         for stage, revision in added.items():
             self.added[stage][content_hash] = revision
 
 
-def published_revisions(path: Path) -> Revisions | None:
-    """Read a catalogue's revisions. None if it is missing, unreadable or of an older format."""
+def published_revisions(path: Path, content_hashes: Collection[str] | None = None) -> Revisions | None:
+    """Read the revisions of at least these documents. None if the file is missing, unreadable or older."""
     if not path.exists():
         return None
     try:
@@ -50,7 +86,11 @@ def published_revisions(path: Path) -> Revisions | None:
                 raise RunError(f"{path} was written by a newer release. Upgrade pdf-assets.")
             if version < FORMAT_VERSION:
                 return None
-            published = Revisions(dict(catalog.execute("FROM internal.revisions").fetchall()))
+            query, named = "FROM internal.revisions", []
+            if content_hashes is not None and len(content_hashes) <= _MOST_NAMED:
+                query += " WHERE coalesce(content_hash, '') IN (SELECT unnest(string_split(?, ' ')))"
+                named = [" ".join(["", *content_hashes])]
+            published = Revisions(dict(catalog.execute(query, named).fetchall()))
             for content_hash, stage, revision in catalog.execute("FROM internal.added_revisions").fetchall():
                 published.added[stage][content_hash] = revision
             published.tables = added_tables(catalog)
@@ -64,17 +104,35 @@ def find_changes(
     store: Store,
     catalog_path: Path | None,
     published: Revisions,
-    content_hashes: Iterable[str],
+    content_hashes: Collection[str],
     tables: Mapping[str, Table],
 ) -> Revisions:
     """Return what differs for these documents, and those of `tables` that are new or have other columns."""
-    now = Revisions()
+    now = _in_store(store, content_hashes)
+    # What this run saw a while ago may be older than the catalogue.
+    if (differing := _differences(published, now, {})) and store.look_again(differing.content_hashes):
+        for folder in [store.refused] * (None in differing.core) + [store.lost] * (
+            LOST in published.core.values()
+        ):
+            folder.look_again()
+        now = _in_store(store, content_hashes)
+    update_losses(store, catalog_path, [k for k, r in now.core.items() if k and published.core.get(k) != r])
+    for content_hash in filter(now.core.__contains__, store.lost.names()):
+        now.core[content_hash] = LOST
+        for revisions in now.added.values():
+            revisions.pop(content_hash, None)
+    return _differences(published, now, tables)
+
+
+def _in_store(store: Store, content_hashes: Collection[str]) -> Revisions:
+    now = Revisions({None: _folder_revisions(store.refused)[0]})
+    store.survey(content_hashes)
     for content_hash in content_hashes:
         now.note(content_hash, store.document(content_hash))
-    update_losses(store, catalog_path, [k for k, r in now.core.items() if k and published.core.get(k) != r])
-    lost = now.core.keys() & store.lost.names().keys()
-    now.core |= dict.fromkeys(lost, LOST) | {None: _folder_revisions(store.refused)[0]}
+    return now
 
+
+def _differences(published: Revisions, now: Revisions, tables: Mapping[str, Table]) -> Revisions:
     changes = Revisions(
         {key: revision for key, revision in now.core.items() if published.core.get(key) != revision}
     )
@@ -84,8 +142,7 @@ def find_changes(
         if is_refilled:
             changes.added[stage].update(before)
         for key in filter(None, now.core):
-            revision = GONE if key in lost else now.added[stage].get(key, GONE)
-            if revision != before.get(key, GONE):
+            if (revision := now.added[stage].get(key, GONE)) != before.get(key, GONE):
                 changes.added[stage][key] = revision
     return changes
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
+from pdf_assets.catalog.staleness import Recipes
 from pdf_assets.core.filenames import place_name
 from pdf_assets.engines.analysis.dates.own import head_date, manifest_date
 from pdf_assets.pipeline.registry import STAGES
@@ -12,8 +13,9 @@ from pdf_assets.sdk.description import Row, document_row, message_of, page_langu
 from pdf_assets.sdk.outputs import SOURCE_NOTES
 from pdf_assets.stages import BUILT_IN
 from pdf_assets.stages.dates import dates
-from pdf_assets.store.document import ORIGINAL_RECORD, DocumentFolder
+from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.folder import Folder, distinct_sources
+from pdf_assets.store.layout import ORIGINAL_RECORD
 from pdf_assets.store.lost import Loss
 from pdf_assets.store.message import Message
 from pdf_assets.store.page_files import rows_file
@@ -29,7 +31,7 @@ _UNREAD = {
 }
 
 
-def document_rows(document: DocumentFolder, results: Results) -> Iterator[tuple[str, Row]]:
+def document_rows(document: DocumentFolder, results: Results, recipes: Recipes) -> Iterator[tuple[str, Row]]:
     """Yield the document's rows of the core tables, each with its table and without the content hash."""
     records = document.source_records()
     sources, message = distinct_sources(records.values()), message_of(document, results)
@@ -37,7 +39,7 @@ def document_rows(document: DocumentFolder, results: Results) -> Iterator[tuple[
     yield "documents", row | _own_date(document, results, sources, message)
     yield from source_rows(document, records, row["name"])
     for stage in BUILT_IN:
-        yield from result_rows(stage, results)
+        yield from result_rows(stage, results, recipes)
     for page, language in zip(best_text(document, results), page_languages(document, results), strict=False):
         yield "pages", page._asdict() | {"error": _page_error(page.page, results), "language": language}
         yield from (("notes", note.model_dump()) for note in page.notes)
@@ -91,15 +93,20 @@ def source_rows(
         yield "sources", row | {"is_current": True, "audience": [], "place": row["name"]}
 
 
-def result_rows(stage: str, results: Results) -> Iterator[tuple[str, Row]]:
+def result_rows(stage: str, results: Results, recipes: Recipes) -> Iterator[tuple[str, Row]]:
     if result := results.get(stage):
         row = {"stage": stage, "is_lasting": result.is_lasting if result.error else None}
-        yield "stage_results", row | result.model_dump(include={"status", "error", "seconds"})
-        row = {"stage": stage, "flags": json.dumps(results.flags), "is_deferred": result.status == "deferred"}
         yield (
-            "internal.provenance",
-            row | result.model_dump(include={"fingerprint", "digest", "data_version"}),
+            "stage_results",
+            row | {"status": result.status, "error": result.error, "seconds": result.seconds},
         )
+        row = {"stage": stage, "flags": json.dumps(results.flags), "is_deferred": result.status == "deferred"}
+        row |= {
+            "fingerprint": result.fingerprint,
+            "digest": result.digest,
+            "data_version": result.data_version,
+        }
+        yield "internal.provenance", row | {"recipe": recipes.followed(stage, results)}
 
 
 def table_rows(document: DocumentFolder, results: Results, table: str) -> Iterator[Row]:

@@ -109,6 +109,7 @@ CORE_TABLES: dict[str, dict[str, str]] = {
         "digest": "VARCHAR",
         "data_version": "VARCHAR",
         "is_deferred": "BOOLEAN",
+        "recipe": "VARCHAR",  # A digest of one that is known to give the fingerprint.
     },
     # The state of each store folder that the rows above reflect. Not for users.
     "internal.revisions": {"content_hash": "VARCHAR", "revision": "VARCHAR"},

@@ -1,17 +1,12 @@
 """Keep `similar_documents` up to date. Only the documents that changed are compared, and only with a few."""
 
 from collections.abc import Iterable
-from contextlib import suppress
-from itertools import islice
 
 import polars as pl
 
 from pdf_assets.catalog.connection import Connection
-from pdf_assets.core.errors import CorruptFileError
 from pdf_assets.engines.analysis.changes import Token, tokens_of
 from pdf_assets.engines.analysis.likeness import similarity
-from pdf_assets.sdk.best_text import best_text
-from pdf_assets.store.store import Store
 
 _CROWD = 200  # A band that more texts share is a form's, or a letterhead's.
 _MOST_COMPARED, _MOST_TWINS = 10, 100
@@ -38,7 +33,14 @@ _CANDIDATES = f"""
     )
     SELECT a.digest, b.digest, a.key, b.key
     FROM (SELECT DISTINCT least(digest, other) AS low, greatest(digest, other) AS high FROM pairs)
-    JOIN texts a ON a.digest = low JOIN texts b ON b.digest = high ORDER BY ALL
+    JOIN texts a ON a.digest = low JOIN texts b ON b.digest = high
+"""
+_TEXTS = f"""
+    CREATE OR REPLACE TEMP TABLE compared AS
+    SELECT content_hash, page, text, text_source LIKE '%ocr' AS is_ocr
+    FROM pages WHERE page <= {_MOST_PAGES}
+        AND content_hash IN (SELECT old FROM candidates UNION SELECT new FROM candidates)
+    ORDER BY content_hash
 """
 _INSERT = f"""
     INSERT INTO similar_documents
@@ -62,7 +64,7 @@ _INSERT = f"""
 """
 
 
-def refresh_similar(catalog: Connection, store: Store, content_hashes: Iterable[str]) -> None:
+def refresh_similar(catalog: Connection, content_hashes: Iterable[str]) -> None:
     changed = pl.DataFrame({"content_hash": list(content_hashes)}, {"content_hash": pl.String})
     catalog.register("incoming", changed.__arrow_c_stream__())
     catalog.execute("CREATE OR REPLACE TEMP TABLE changed AS FROM temp.incoming")
@@ -70,22 +72,24 @@ def refresh_similar(catalog: Connection, store: Store, content_hashes: Iterable[
         "DELETE FROM similar_documents WHERE content_hash IN (FROM changed) OR other_hash IN (FROM changed)"
     )
 
+    catalog.execute(f"CREATE OR REPLACE TEMP TABLE candidates (one, other, old, new) AS {_CANDIDATES}")
+    if candidates := catalog.execute("FROM candidates ORDER BY ALL").fetchall():
+        catalog.execute(_TEXTS)
     kept: dict[str, tuple[list[Token], list[str]]] = {}
 
     def read(content_hash: str) -> tuple[list[Token], list[str]]:
         if content_hash not in kept:
-            document = store.document(content_hash)
-            pages = [(p.text, p.is_ocr) for p in islice(best_text(document, document.results()), _MOST_PAGES)]
+            query = "SELECT text, is_ocr FROM compared WHERE content_hash = ? ORDER BY page"
+            pages = catalog.execute(query, [content_hash]).fetchall()
             kept[content_hash] = tokens_of(pages), [text for text, _ in pages]
         return kept[content_hash]
 
     verdicts = []
-    for one, other, old, new in catalog.execute(_CANDIDATES).fetchall():
+    for one, other, old, new in candidates:
         if sum(len(tokens) for tokens, _ in kept.values()) > _WORDS_KEPT:
             kept.clear()
-        with suppress(CorruptFileError, FileNotFoundError):  # Once it is mended, it has changed again.
-            if (share := similarity(read(old)[0], read(new)[0], read(old)[1])) is not None:
-                verdicts.append((one, other, share))
+        if (share := similarity(read(old)[0], read(new)[0], read(old)[1])) is not None:
+            verdicts.append((one, other, share))
     frame = pl.DataFrame(
         verdicts, {"one": pl.String, "other": pl.String, "similarity": pl.Float64}, orient="row"
     )

@@ -3,23 +3,62 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
+
+import xxhash
 
 from pdf_assets.catalog.connection import Connection
 from pdf_assets.catalog.coverage import IN_SCOPE, Scope
+from pdf_assets.core.errors import UsageError
 from pdf_assets.core.settings import Settings
 from pdf_assets.pipeline.plan import fingerprint, recipe
-from pdf_assets.pipeline.registry import active_stages
+from pdf_assets.pipeline.registry import active_stages, all_stages
 from pdf_assets.sdk.base import StageType
+from pdf_assets.store.records import Results
 
+_KINDS = "SELECT DISTINCT stage, flags, data_version, recipe FROM internal.provenance WHERE NOT is_deferred"
 _RESULTS = """
+    WITH doubtful AS (
+        FROM internal.provenance WHERE stage = $stage AND NOT is_deferred AND {condition}
+            AND NOT list_contains($current::VARCHAR[], concat_ws(' ', flags, data_version, recipe))
+    )
     SELECT content_hash, flags, fingerprint, data_version, [digests[need] FOR need IN $needs::VARCHAR[]]
-    FROM internal.provenance LEFT JOIN (
-        SELECT content_hash, map(list(stage), list(digest)) AS digests FROM internal.provenance
-        WHERE list_contains($needs::VARCHAR[], stage) AND {condition} GROUP BY 1
+    FROM doubtful LEFT JOIN (
+        SELECT content_hash, map(list(stage), list(digest)) AS digests
+        FROM internal.provenance SEMI JOIN doubtful USING (content_hash)
+        WHERE list_contains($needs::VARCHAR[], stage) GROUP BY 1
     ) USING (content_hash)
-    WHERE stage = $stage AND NOT is_deferred AND {condition}
 """
+
+
+class Recipes:
+    """Today's recipe of each stage, under any document's flags."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._stages: dict[str, StageType] = {}
+        with suppress(UsageError):  # The catalogue is built without the stages' code too.
+            self._stages = {stage.name: stage for stage in all_stages(settings)}
+        self.of, self.is_data_current = cache(self._of), cache(self._is_data_current)
+
+    def followed(self, name: str, results: Results) -> str | None:
+        """Give the recipe's digest if the stage's result was made by it, from the results beside it."""
+        if (stage := self._stages.get(name)) and all(need in results for need in stage.needs):
+            with suppress(UsageError):
+                wanted, digest = self.of(stage, json.dumps(results.flags))
+                if results[name].fingerprint == fingerprint(wanted, [results[n].digest for n in stage.needs]):
+                    return digest
+        return None
+
+    def _of(self, stage: StageType, flags: str) -> tuple[str, str]:
+        """Give the recipe and its digest."""
+        wanted = recipe(stage, self._settings.model_copy(update=json.loads(flags)))
+        return wanted, xxhash.xxh3_64_hexdigest(f"{wanted}{stage.needs}".encode())
+
+    def _is_data_current(self, stage: StageType, flags: str, data_version: str | None) -> bool:
+        own = self._settings.model_copy(update=json.loads(flags))
+        return not data_version or stage.is_data_current(own, data_version)
 
 
 def stale_results(catalog: Connection, settings: Settings, scope: Scope) -> Counter[str]:
@@ -36,17 +75,23 @@ def stale_documents(
     condition: str,
     parameters: Mapping[str, object],
 ) -> Iterator[tuple[str, str]]:
-    """Yield the stage and content hash of each stale result whose hash meets an SQL condition."""
+    """Yield the stage and content hash of each stale result whose hash meets an SQL condition.
 
-    @cache
-    def today(stage: StageType, flags: str, data_version: str | None) -> tuple[str, bool]:
-        own = settings.model_copy(update=json.loads(flags))
-        return recipe(stage, own), not data_version or stage.is_data_current(own, data_version)
-
+    Only the results that were not published as following today's recipe are looked at one by one.
+    """
+    today, kinds = Recipes(settings), catalog.execute(_KINDS).fetchall()
     for stage in stages:
-        own = {"stage": stage.name, "needs": list(stage.needs), **parameters}
-        rows = catalog.execute(_RESULTS.format(condition=condition), own).fetchall()
+        own = [kind[1:] for kind in kinds if kind[0] == stage.name]
+        current = [
+            " ".join(filter(None, (flags, data_version, digest)))
+            for flags, data_version, digest in own
+            if digest == today.of(stage, flags)[1] and today.is_data_current(stage, flags, data_version)
+        ]
+        if len(current) == len(own):
+            continue
+        named = {"stage": stage.name, "needs": list(stage.needs), "current": current, **parameters}
+        rows = catalog.execute(_RESULTS.format(condition=condition), named).fetchall()
         for content_hash, flags, made_from, data_version, digests in rows:
-            wanted, is_data_current = today(stage, flags, data_version)
-            if not is_data_current or made_from != fingerprint(wanted, digests):
+            is_current = made_from == fingerprint(today.of(stage, flags)[0], digests)
+            if not (is_current and today.is_data_current(stage, flags, data_version)):
                 yield stage.name, content_hash

@@ -9,8 +9,8 @@ from pathlib import Path
 from pdf_assets.catalog.connection import CatalogError, connect
 from pdf_assets.catalog.queries import Record, records
 from pdf_assets.core.errors import UsageError
-from pdf_assets.store.document import ORIGINAL_RECORD
 from pdf_assets.store.forgetting import being_forgotten
+from pdf_assets.store.layout import ORIGINAL_RECORD
 from pdf_assets.store.lost import Loss, record_losses, recover
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
@@ -31,6 +31,7 @@ def update_losses(store: Store, catalog_path: Path | None, content_hashes: Itera
             name = sources[0].name if sources else document.content_hash
             unlisted[document.content_hash] = Loss(name=name, sources=sources)
     if absent:
+        store.forgetting.look_again()
         vanished = unlisted | (_as_listed(catalog_path, absent) if catalog_path else {})
         erased = being_forgotten(store)
         record_losses(store, {key: loss for key, loss in vanished.items() if key not in erased})

@@ -76,7 +76,8 @@ def ingest(
     from pdf_assets.intake.request import Listing, drop_outdated_rows, list_sources, mark_gone, tagged
     from pdf_assets.intake.spool import Spool
     from pdf_assets.pipeline.plan import own_plan
-    from pdf_assets.store.store import Store
+    from pdf_assets.store.listings import remembering
+    from pdf_assets.store.store import Store, survey_store
 
     columns = {role: header for role in _ROLES if (header := flags.pop(f"{role}_column"))}
     document_flags = DocumentFlags.take(flags)
@@ -97,7 +98,11 @@ def ingest(
         preview.describe(listing, settings, can_download=not no_download)
         return
     stored: list[str] = []
-    if not (places or manifest or spool):
+    click.get_current_context().with_resource(remembering(settings.store_url))
+    if places or manifest or spool:
+        survey_store(settings, len(listing.sources))
+    else:
+        survey_store(settings)
         store = Store(settings)
         stored = sorted({*store.content_hashes(), *store.lost.names(), *known_names(settings.catalog_path)})
         if not (stored and store.exists):

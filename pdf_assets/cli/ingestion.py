@@ -4,6 +4,7 @@ import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import partial
 
 from pdf_assets.cli.options import DocumentFlags
@@ -24,6 +25,7 @@ from pdf_assets.pipeline.progress import Progress
 from pdf_assets.pipeline.registry import AWAITING_OCR, active_stages, all_stages
 from pdf_assets.search.publish import publish
 from pdf_assets.stages.ocr import Ocr
+from pdf_assets.store.listings import remembering
 from pdf_assets.store.members import keep_flags
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
@@ -80,7 +82,7 @@ def run_ingest(
     if Ocr in plan.stages and ocr.ocr_mode != "off" and not (plan.deferred or register_only):
         find_tessdata(ocr.ocr_languages, settings.tessdata)
     fetcher = Fetcher(settings, progress.stop, can_download=can_download)
-    with _stopping_on_signals(progress):
+    with _stopping_on_signals(progress), remembering(settings.store_url):
         try:
             with ProgressBar("Archiving", len(sources), "files") as bar:
                 arrivals = Intake(settings, fetcher, reread=plan.force, revives=revives).archive(sources)
@@ -95,7 +97,7 @@ def run_ingest(
             _process(plan, summary.content_hashes, progress, register_only)
         finally:
             publish(settings, summary.content_hashes, indexes=plan.indexes)
-    summary.finish(progress, is_processed=not register_only)
+        summary.finish(progress, is_processed=not register_only)
     return summary
 
 
@@ -126,7 +128,7 @@ def _watch(
     progress.expect(backlog.content_hashes)
     # Off the main thread, where Dagster would take over the handling of signals.
     with ProgressBar(title, progress.total, "documents") as bar, ThreadPoolExecutor(1) as thread:
-        run = thread.submit(work, backlog.content_hashes, progress)
+        run = thread.submit(copy_context().run, work, backlog.content_hashes, progress)
         while not wait([run], timeout=0.25).done:
             bar.total = progress.total
             bar.show(*progress.read())

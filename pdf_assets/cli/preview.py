@@ -17,7 +17,8 @@ _ASSUMED_BYTES = 2 * MEGABYTE
 
 def describe(listing: Listing, settings: Settings, *, can_download: bool) -> None:
     _describe_manifest(listing)
-    held, places = known_inputs.archived_hashes(settings), {s.uri: s for s in listing.sources if not s.error}
+    held = known_inputs.archived_hashes(settings, listing.sources)
+    places = {source.uri: source for source in listing.sources if not source.error}
     new = [source for source in places.values() if source.sighting not in held]
     remote = [source for source in new if not local_path(source)]
     barred = [source for source in remote if source.manifest and not can_download]

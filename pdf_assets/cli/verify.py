@@ -9,16 +9,15 @@ import click
 from pdf_assets.catalog.connection import CatalogError, check_catalog
 from pdf_assets.catalog.publish import publish_catalog
 from pdf_assets.catalog.queries import Record, known_names
-from pdf_assets.catalog.s3_copy import pull
+from pdf_assets.catalog.replica import pull
 from pdf_assets.cli.options import existing_store, format_option, load_settings
 from pdf_assets.cli.output import SOME_FAILED, print_records, say
 from pdf_assets.cli.progress import ProgressBar
 from pdf_assets.core.settings import Settings
 from pdf_assets.search.publish import publish
 from pdf_assets.store import lost
-from pdf_assets.store.document import ORIGINAL_RECORD
 from pdf_assets.store.forgetting import being_forgotten
-from pdf_assets.store.members import MEMBERS_RECORD
+from pdf_assets.store.layout import MEMBERS_RECORD, ORIGINAL_RECORD
 from pdf_assets.store.store import Store
 from pdf_assets.store.verify import document_faults, source_faults
 

@@ -21,8 +21,8 @@ from pdf_assets.intake.fetch import Fetcher, StoppedError
 from pdf_assets.intake.folders import file_version, local_path
 from pdf_assets.store.admission import ForgottenError, admit
 from pdf_assets.store.document import DocumentFolder
-from pdf_assets.store.folder import SOURCE_SUFFIX
 from pdf_assets.store.identity import Identity, identify
+from pdf_assets.store.layout import SOURCE_SUFFIX
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
@@ -70,13 +70,17 @@ class Intake:
         self._settings = settings
         self._store = Store(settings).prepare()
         self._fetcher = fetcher or Fetcher(settings, threading.Event())
-        self._revives = revives
-        self._held = {} if reread else self._despite_damage(partial(known_inputs.archived_hashes, settings))
+        self._revives, self._rereads = revives, reread
+        self._held: dict[str, str] = {}  # Content hashes by sighting.
         self._refused = set(self._store.refused.names())
 
     def archive(self, sources: Iterable[Source]) -> Iterator[Arrival]:
         """Ends early once the fetcher is stopped. Trouble with the store, not with a source, is raised."""
         found: dict[str, str | int] = {}
+        sources = list(sources)
+        if sources and not self._rereads:
+            self._held |= self._despite_damage(partial(known_inputs.archived_hashes, self._settings, sources))
+            self._store.survey(self._held.values())
         for arrival in self._archive_all(sources):
             if (held := arrival.content_hash or arrival.source.size_bytes) is not None:
                 found[arrival.source.uri] = held

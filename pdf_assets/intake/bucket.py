@@ -8,8 +8,8 @@ from pdf_assets.core.filenames import is_litter
 from pdf_assets.core.settings import Settings
 from pdf_assets.intake.remote import BusyError, Remote
 from pdf_assets.store.buckets.base import Address, Buckets, Entry, ObjectRefusedError
+from pdf_assets.store.layout import is_store_key
 from pdf_assets.store.records import Source
-from pdf_assets.store.store import is_store_key
 
 
 def bucket_sources(buckets: Buckets, url: str, settings: Settings, after: str = "") -> Iterator[Source]:

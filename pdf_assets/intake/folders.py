@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pdf_assets.core.filenames import is_litter, printable, uri_path
 from pdf_assets.core.settings import Settings
+from pdf_assets.store.layout import FORMAT_FILE
 from pdf_assets.store.records import Source
-from pdf_assets.store.store import FORMAT_FILE
 
 
 def walk(paths: Iterable[Path], settings: Settings, *, follows_links: bool = True) -> Iterator[Path]:

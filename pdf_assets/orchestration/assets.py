@@ -20,7 +20,7 @@ from pdf_assets.sdk.base import StageType
 from pdf_assets.search.publish import publish
 from pdf_assets.stages.page_stream import PageStreamStage
 from pdf_assets.store.document import DocumentFolder
-from pdf_assets.store.store import Store, is_content_hash
+from pdf_assets.store.store import Store, is_content_hash, survey_store
 
 
 def step_name(settings: Settings, calls_service: bool) -> str:
@@ -62,8 +62,8 @@ def _step(
     def process_documents(context: dg.AssetExecutionContext, config: ProcessConfig) -> Iterator[Any]:
         with attempt(step := context.op_execution_context, settings):
             plan = config.plan(step, settings, {key.path[-1] for key in context.selected_asset_keys})
+            survey_store(settings, len(keys := keys_of_run(step)))
             store = Store(settings).prepare()
-            keys = keys_of_run(step)
             documents = [document for key in documents_in(store, keys) if (document := archived(store, key))]
             config.keep_ocr_flags(settings, [document.content_hash for document in documents])
             yield from Processing(step, plan).run(documents, keys)

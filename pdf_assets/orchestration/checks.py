@@ -33,10 +33,11 @@ def failures_check(settings: Settings) -> dg.AssetChecksDefinition:
 
     @dg.multi_asset_check(name=named(settings, "report_failed_documents"), specs=specs, can_subset=True)
     def report_failed_documents(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
-        step, store = context.op_execution_context, Store(settings)
+        step = context.op_execution_context
         checked = {key.asset_key.path[-1] for key in context.selected_asset_check_keys}
         stages = [stage.name for stage in active_stages(settings) if stage.name in checked]
         with attempt(step, settings):
+            store = Store(settings)
             keys = list(store.content_hashes()) if (scope := _scope(context, store)) is None else scope
             if _is_repeated_alone(context, settings):
                 _try_again(step, settings, keys, stages)

@@ -84,7 +84,7 @@ class _Describer:
             metadata["preview"] = max(str(read), metadata.get("preview", ""), key=len)
         if result.files:
             stored = results.holder(result.files[0], result) or result
-            metadata["path"] = dg.MetadataValue.path(document.location(stored.files[0]))
+            metadata["path"] = dg.MetadataValue.path(document.holder(stored.files[0]))
         if result.error:
             metadata["error"] = for_the_ui(result.error)
         needs = [need for need in stage.needs if need in results]

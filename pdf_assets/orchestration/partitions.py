@@ -34,17 +34,15 @@ def crowding(count: int) -> str | None:
     )
 
 
-def register(
-    instance: dg.DagsterInstance, settings: Settings, content_hashes: Sequence[str]
-) -> Sequence[str]:
-    """Add a partition for each document that is new, and return all keys in Dagster's order."""
+def register(instance: dg.DagsterInstance, settings: Settings, content_hashes: Sequence[str]) -> None:
+    """Add a partition for each document that is new."""
     with Locks(settings).shared("register"):
-        known = instance.get_dynamic_partitions(settings.partitions_name)
-        held = set(known)
-        new = [key for key in dict.fromkeys(content_hashes) if key not in held]
-        for start in range(0, len(new), _KEYS_A_STATEMENT):
-            instance.add_dynamic_partitions(settings.partitions_name, new[start : start + _KEYS_A_STATEMENT])
-    return [*known, *new]
+        for keys in in_parts(list(dict.fromkeys(content_hashes))):
+            instance.add_dynamic_partitions(settings.partitions_name, keys)
+
+
+def in_parts(keys: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (keys[start : start + _KEYS_A_STATEMENT] for start in range(0, len(keys), _KEYS_A_STATEMENT))
 
 
 def observe_prefixes(
@@ -54,11 +52,11 @@ def observe_prefixes(
 
     Where that has changed, it becomes the data version of `originals`, so the other assets go stale.
     """
-    key, store, found = asset_key(settings, ORIGINALS), Store(settings), {}
-    for prefix in sorted(prefixes):
-        hashes = sorted(store.content_hashes(prefix))
-        found[prefix] = len(hashes), xxhash.xxh3_128_hexdigest("".join(hashes).encode())
-    known = observed_versions(instance, key, list(found))
+    key, store = asset_key(settings, ORIGINALS), Store(settings)
+    found, known = _contents(store, prefixes), observed_versions(instance, key, list(prefixes))
+    # What this run saw a while ago may be older than another's observation.
+    if store.look_again(differing := [p for p in found if known.get(p, found[p][1]) != found[p][1]]):
+        found |= _contents(store, differing)
     changed = [
         dg.AssetObservation(key, None, {"documents": count}, prefix, {"dagster/data_version": version})
         for prefix, (count, version) in found.items()
@@ -68,8 +66,15 @@ def observe_prefixes(
     return found
 
 
+def _contents(store: Store, prefixes: Collection[str]) -> dict[str, tuple[int, str]]:
+    store.survey(prefixes)
+    held = ((prefix, sorted(store.content_hashes(prefix))) for prefix in sorted(prefixes))
+    return {p: (len(keys), xxhash.xxh3_128_hexdigest("".join(keys).encode())) for p, keys in held}
+
+
 def documents_in(store: Store, keys: Iterable[str]) -> list[str]:
     """List the content hashes that partition keys of either kind stand for."""
+    store.survey(keys := list(keys))
     return [
         content_hash
         for key in keys

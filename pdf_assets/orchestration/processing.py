@@ -21,6 +21,7 @@ from pdf_assets.pipeline.plan import Plan
 from pdf_assets.pipeline.progress import Progress
 from pdf_assets.search.publish import publish
 from pdf_assets.store.document import DocumentFolder
+from pdf_assets.store.listings import remembering
 from pdf_assets.store.store import Store
 
 _COLLECT_SECONDS = 0.2
@@ -44,7 +45,7 @@ def retry_policy(settings: Settings) -> dg.RetryPolicy:
 def attempt(context: dg.OpExecutionContext, settings: Settings) -> Iterator[None]:
     """Claim the run for this process, and leave only the step's transient errors to the retry policy."""
     try:
-        with claimed(context, settings):
+        with claimed(context, settings), remembering(settings.store_url, context.run.run_id):
             yield
     except OutageError:
         raise

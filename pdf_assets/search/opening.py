@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pdf_assets.catalog.connection import connect
 from pdf_assets.catalog.coverage import Coverage, Scope, coverage
-from pdf_assets.catalog.s3_copy import pull
+from pdf_assets.catalog.replica import pull
 from pdf_assets.core.entitlement import EVERYTHING, Entitlement
 from pdf_assets.core.settings import Settings
 from pdf_assets.search.finder import Finder

@@ -28,6 +28,9 @@ def admit(
     Only with `revives` is a forgotten document taken in again.
     """
     document = store.document(content_hash)
+    if content is None and all(map(document.has_source, sources)) and not store.forgetting.names():
+        pass_on(store, document)
+        return False
     with store.archiving(content_hash):
         if store.is_forgotten(content_hash):
             if not revives:
@@ -39,5 +42,6 @@ def admit(
         for source in sources:
             document.add_source(source)
     if not is_new:
+        document.look_again()  # It may have been unpacked meanwhile, with the sources that it had then.
         pass_on(store, document)
     return is_new

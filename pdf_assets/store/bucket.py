@@ -1,150 +1,145 @@
-"""The store under a prefix of a bucket."""
+"""The store under a prefix of a bucket. A document's bundle appears as the files that it holds."""
 
+import errno
 import io
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-from pdf_assets.store.buckets import buckets_at
-from pdf_assets.store.buckets.base import Address, Buckets
+import xxhash
+
+from pdf_assets.store import bundle
+from pdf_assets.store.bundle import BUNDLE, Members, is_bundled
 from pdf_assets.store.files import Files
+from pdf_assets.store.layout import SHARDS, is_document_folder
+from pdf_assets.store.listings import Names
+from pdf_assets.store.objects import Objects
 from pdf_assets.store.scratch import Scratch
 
-_RANGE_BYTES = 1 << 20
-_ONE_REQUEST_BYTES = 16 << 20
+_WITHIN = "@"  # The version of a bundle's member is its digest, this, and the version of the bundle.
 
 
 class BucketFiles(Files):
-    """A folder that is checked out has a mirror in scratch, so that no file is fetched twice."""
+    """An object of its own hides a bundle's member of the same name."""
 
-    def __init__(self, root: str, scratch: Scratch, endpoint_url: str | None) -> None:
+    def __init__(self, root: str, scratch: Scratch, objects: Objects) -> None:
         super().__init__(root, scratch)
-        self._endpoint_url = endpoint_url
-        self._mirrors = scratch.new_path()
+        self.objects = objects
 
     def listing(self, folder: str) -> dict[str, str]:
-        address = self._address(f"{folder}/")
-        entries = self._buckets.entries(address, is_shallow=True)
-        return {entry.key.removeprefix(address.key): entry.version for entry in entries}
+        return self._unbundled(folder, self.objects.listing(folder))
 
     def versions(self, folder: str, suffix: str) -> dict[str, str]:
-        return {name: version for name, version in self.listing(folder).items() if name.endswith(suffix)}
+        names = self.listing(folder)
+        return {name: names[name].partition(_WITHIN)[0] for name in names if name.endswith(suffix)}
 
-    def folders_holding(self, name: str, start: str = "") -> Iterator[str]:
-        root = self._address("")
-        for prefix in [start] if start else "0123456789abcdef":  # Which passes over the cache, a file a page.
-            for entry in self._buckets.entries(self._address(prefix)):
-                parts = entry.key.removeprefix(root.key).split("/")
-                if parts[4:] == [name]:
-                    yield parts[3]
+    def folders_holding(self, name: str, shard: str = "") -> Iterator[str]:
+        for folder, names in self.objects.folders([shard] if shard else SHARDS):
+            if name in names and is_document_folder(folder):
+                yield folder.rpartition("/")[2]
+
+    def holder(self, key: str) -> str:
+        folder, _, name = key.rpartition("/")
+        return f"{folder}/{BUNDLE}" if _WITHIN in self.listing(folder).get(name, "") else key
 
     def read(self, key: str, version: str = "") -> bytes:
-        if version:
-            return _remembered(self._buckets, self._address(key), version)
-        return self._buckets.read(self._address(key))
+        if _WITHIN in version and key.endswith(".json"):
+            folder, _, name = key.rpartition("/")
+            return self._member(self._records(folder, version.partition(_WITHIN)[2]), folder, name)
+        if (not version or _WITHIN in version) and (data := self._from_bundle(key)) is not None:
+            return data
+        return self.objects.read(key, version)
 
     def open(self, key: str) -> IO[bytes]:
-        with suppress(FileNotFoundError):
-            return self._mirror(key).open("rb")
-        return io.BufferedReader(_Ranges(self._buckets, self._address(key)), _RANGE_BYTES)
+        return self.objects.open(key) if (data := self._from_bundle(key)) is None else io.BytesIO(data)
 
     def write(self, key: str, data: bytes) -> None:
-        self._buckets.write(self._address(key), data)
+        self.objects.write(key, data)
 
     def put(self, key: str, draft: Path) -> None:
-        if draft.stat().st_size <= _ONE_REQUEST_BYTES:
-            self.write(key, draft.read_bytes())
-        else:
-            self._buckets.upload(self._address(key), draft, self._moved)
-        with suppress(FileNotFoundError):
-            draft.replace(self._mirror(key))
+        self.objects.upload(key, draft, self._moved)
 
     def remove(self, key: str) -> None:
-        self._mirror(key).unlink(missing_ok=True)
-        self._buckets.remove(self._address(key))
+        folder, _, name = key.rpartition("/")
+        if is_document_folder(folder) and is_bundled(name):
+            stored = self.objects.listing(folder)
+            if BUNDLE in stored and name in (members := self.members(folder, stored[BUNDLE])):
+                self.write_bundle(folder, {other: members[other] for other in members if other != name})
+        self.objects.remove(key)
 
     def remove_folder(self, folder: str) -> None:
-        for name in self.listing(folder):
-            self.remove(f"{folder}/{name}")
+        for entry in self.objects.entries(folder):
+            self.objects.remove(f"{folder}/{entry.key}")
+        self.objects.cache.remove_folder(folder)
 
     def flush(self, folder: str) -> None:
         """Do nothing, since what a bucket has accepted is durable already."""
 
-    @contextmanager
-    def checkout(self, folder: str) -> Iterator[None]:
-        mirror = self._mirror(f"{folder}/file").parent
-        mirror.mkdir()
-        try:
-            yield
-        finally:
-            shutil.rmtree(mirror)
-
     def local(self, key: str) -> Path:
-        if not (path := self._mirror(key)).exists():
-            with (
-                self._buckets.download(self._address(key)) as (_, chunks),
-                self.scratch.writing(path) as file,
-            ):
-                for chunk in chunks:
-                    file.write(chunk)
-                    self._moved()
-        return path
+        raise RuntimeError(f"{self.location(key)} has a path only while its document is locked.")
+
+    def survey(self, places: Iterable[str]) -> None:
+        self.objects.survey(places)
+
+    def look_again(self, place: str | None = None) -> None:
+        self.objects.listings.drop(place) if place else self.objects.listings.clear()
+
+    def prune_cache(self, content_hashes: Container[str]) -> None:
+        self.objects.cache.prune(content_hashes)
+
+    def members(self, folder: str, version: str) -> Members:
+        """Read a folder's bundle, unless this process has just had that version of it."""
+        key = f"{folder}/{BUNDLE}"
+        if not (held := _held(self.location(key), version)):
+            try:
+                version, data = self.objects.fetch(key)
+            except FileNotFoundError:
+                return {}
+            held.append(bundle.unpack(data))
+            self.objects.cache.put(key, version, bundle.abstract(held[0]))
+        return held[0]
+
+    def write_bundle(self, folder: str, members: Members) -> None:
+        if not members:
+            return self.objects.remove(f"{folder}/{BUNDLE}")
+        version = self.objects.write(key := f"{folder}/{BUNDLE}", bundle.pack(members))
+        return self.objects.cache.put(key, version, bundle.abstract(members))
+
+    def _unbundled(self, folder: str, stored: Names) -> dict[str, str]:
+        names = dict(stored)
+        version = names.pop(BUNDLE, "")
+        for name, data in self._records(folder, version).items() if version else ():
+            names.setdefault(name, f"{xxhash.xxh3_64_hexdigest(data)}{_WITHIN}{version}")
+        return names
+
+    def _records(self, folder: str, version: str) -> Members:
+        cached = self.objects.cache.get(f"{folder}/{BUNDLE}", version)
+        return bundle.read_abstract(cached or bundle.abstract(self.members(folder, version)))
+
+    def _from_bundle(self, key: str) -> bytes | None:
+        """Give a file's content, or None if it is an object of its own."""
+        folder, _, name = key.rpartition("/")
+        if not (is_document_folder(folder) and is_bundled(name)):
+            return None
+        version = self.listing(folder).get(name)
+        if version is not None and _WITHIN not in version:
+            return None
+        return self._member(
+            self.members(folder, version.partition(_WITHIN)[2]) if version else {}, folder, name
+        )
+
+    def _member(self, members: Members, folder: str, name: str) -> bytes:
+        if name not in members:
+            raise FileNotFoundError(errno.ENOENT, "No such key", self.location(f"{folder}/{name}"))
+        return members[name]
 
     def _moved(self) -> None:
         if self.on_progress:
             self.on_progress()
 
-    @property
-    def _buckets(self) -> Buckets:
-        return buckets_at(self.root, self._endpoint_url)
 
-    def _address(self, key: str) -> Address:
-        return Address.parse(self.location(key))
-
-    def _mirror(self, key: str) -> Path:
-        folder, _, name = key.rpartition("/")
-        return Path(f"{self._mirrors}-{folder.replace('/', '-')}", name)
-
-
-@lru_cache(maxsize=20_000)
-def _remembered(buckets: Buckets, address: Address, version: str) -> bytes:
-    """Fetch a record once, since a run reads each several times."""
-    return buckets.read(address)
-
-
-class _Ranges(io.RawIOBase):
-    """An object read by ranges, so that one page does not cost the whole file."""
-
-    def __init__(self, buckets: Buckets, address: Address) -> None:
-        self._buckets, self._address, self._position = buckets, address, 0
-        _, self._size, self._version = buckets.entry(address)
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if (position := offset + (0, self._position, self._size)[whence]) < 0:
-            raise OSError("negative seek position")
-        self._position = position
-        return position
-
-    def readall(self) -> bytes:
-        return self._take(self._size)
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._take(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
-
-    def _take(self, size: int) -> bytes:
-        if (end := min(self._position + size, self._size)) <= self._position:
-            return b""
-        data = self._buckets.read_range(self._address, self._version, self._position, end)
-        self._position += len(data)
-        return data
+@lru_cache(maxsize=16)
+def _held(_address: str, _version: str) -> list[Members]:
+    """Give the place in which a bundle is kept for a while, since its files are read one after another."""
+    return []

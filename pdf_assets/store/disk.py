@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -26,8 +26,8 @@ class DiskFiles(Files):
                     versions[name] = f"{found.st_ino} {found.st_size} {found.st_mtime_ns}"
         return versions
 
-    def folders_holding(self, name: str, start: str = "") -> Iterator[str]:
-        pattern = start + "??/??/??"[len(start) :]
+    def folders_holding(self, name: str, shard: str = "") -> Iterator[str]:
+        pattern = shard + "??/??/??"[len(shard) :]
         return (file.parent.name for file in Path(self.root).glob(f"{pattern}/*/{name}"))
 
     def read(self, key: str, version: str = "") -> bytes:
@@ -63,9 +63,6 @@ class DiskFiles(Files):
         for part in (*path.iterdir(), path, *path.parents[: len(Path(folder).parts)]):
             with suppress(FileNotFoundError):
                 flush(part)
-
-    def checkout(self, folder: str) -> AbstractContextManager[object]:
-        return nullcontext()
 
     def local(self, key: str) -> Path:
         return Path(self.location(key))

@@ -10,23 +10,21 @@ from typing import IO
 from pydantic import ValidationError
 
 from pdf_assets.core.errors import CorruptFileError, DocumentError
+from pdf_assets.store.checkout import checked_out
 from pdf_assets.store.files import Files
 from pdf_assets.store.folder import Folder
 from pdf_assets.store.identity import Identity
+from pdf_assets.store.layout import FLAGS_RECORD, ORIGINAL_RECORD, RESULT_SUFFIX, folder_of
 from pdf_assets.store.locks import Locks
 from pdf_assets.store.ocr_cache import OcrCache
 from pdf_assets.store.records import Flags, Original, Results, Source, StageResult, checksum
-
-ORIGINAL_RECORD = "original.json"
-FLAGS_RECORD = "flags.json"
-RESULT_SUFFIX = ".result.json"
 
 
 class DocumentFolder(Folder):
     """The original, its sources, and for each stage a result record and the files it lists."""
 
     def __init__(self, files: Files, locks: Locks, content_hash: str) -> None:
-        super().__init__(files, f"{content_hash[:2]}/{content_hash[2:4]}/{content_hash[4:6]}/{content_hash}")
+        super().__init__(files, folder_of(content_hash))
         self.content_hash = content_hash
         self._locks = locks
 
@@ -140,9 +138,16 @@ class DocumentFolder(Folder):
     @contextmanager
     def locked(self, check: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Lock the document against other runs. While waiting, `check` may raise to give up."""
-        lock = self._locks.shared(f"work-{self.content_hash[:3]}", check)
-        with lock, self._files.checkout(self._key):
-            yield
+        lock, files = self._locks.shared(f"work-{self.content_hash[:3]}", check), self._files
+        try:
+            with lock, checked_out(files, self._key) as self._files:
+                yield
+        finally:
+            self._files = files
+
+    def holder(self, name: str) -> str:
+        """Give the path or address of the file or, if that is in a bundle, of the bundle."""
+        return self._files.location(self._files.holder(self._in(name)))
 
     def local(self, name: str) -> Path:
         """Give a path at which to read the file, while the document is locked."""

@@ -6,9 +6,8 @@ from typing import Self
 from pydantic import BaseModel, ValidationError
 
 from pdf_assets.store.document import DocumentFolder
+from pdf_assets.store.layout import EXPANSION_RECORD
 from pdf_assets.store.store import Store
-
-_RECORD = "unpacked"  # Without `.json`, since no row of the catalogue depends on it.
 
 
 class Usage(BaseModel, frozen=True):
@@ -47,13 +46,13 @@ class Expansion:
             inner.own[self.outermost.content_hash] = self.charged = usage
             # In this order, a crash in between counts too little, and so cannot refuse a good input.
             if self.is_nested:
-                self._container.save(_RECORD, inner)
-            self.outermost.save(_RECORD, outer)
+                self._container.save(EXPANSION_RECORD, inner)
+            self.outermost.save(EXPANSION_RECORD, outer)
 
 
 def _read(document: DocumentFolder) -> _Record:
     with suppress(FileNotFoundError, ValidationError):
-        return _Record.model_validate_json(document.read(_RECORD))
+        return _Record.model_validate_json(document.read(EXPANSION_RECORD))
     return _Record()
 
 

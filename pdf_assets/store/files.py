@@ -1,8 +1,7 @@
 """What the store needs of the place that holds it. Keys and folders are paths with `/`, from its root."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -32,8 +31,8 @@ class Files(ABC):
         """Give each file with this suffix a value that changes when the file does."""
 
     @abstractmethod
-    def folders_holding(self, name: str, start: str = "") -> Iterator[str]:
-        """The last part of each folder `aa/bb/cc/*` that has a file of this name, and whose key starts so."""
+    def folders_holding(self, name: str, shard: str = "") -> Iterator[str]:
+        """The last part of each folder `aa/bb/cc/*` that has a file of this name, in one shard or in all."""
 
     @abstractmethod
     def read(self, key: str, version: str = "") -> bytes:
@@ -62,9 +61,18 @@ class Files(ABC):
         """Return once the folder's files would survive a power cut."""
 
     @abstractmethod
-    def checkout(self, folder: str) -> AbstractContextManager[object]:
-        """Make `local` work for the folder's files within the block, in workers too."""
-
-    @abstractmethod
     def local(self, key: str) -> Path:
         """The file on this machine, for libraries that want a path. It must only be read."""
+
+    def holder(self, key: str) -> str:
+        """Give the key of the file or object in which this file's bytes are."""
+        return key
+
+    def survey(self, places: Iterable[str]) -> None:  # noqa: B027
+        """List these folders and shards at once, where that spares requests for each."""
+
+    def look_again(self, place: str | None = None) -> None:  # noqa: B027
+        """Drop what this run remembers of a folder or a shard, or of all."""
+
+    def prune_cache(self, content_hashes: Container[str]) -> None:  # noqa: B027
+        """Drop this machine's copies of the records of all other documents."""

@@ -10,10 +10,9 @@ from typing import IO
 from pydantic import BaseModel, ValidationError
 
 from pdf_assets.store.files import Files
+from pdf_assets.store.layout import SOURCE_SUFFIX
 from pdf_assets.store.records import Source
 from pdf_assets.store.scratch import BUFFER_BYTES
-
-SOURCE_SUFFIX = ".source.json"
 
 
 class Folder:
@@ -27,6 +26,10 @@ class Folder:
 
     def names(self) -> dict[str, str]:
         return self._files.listing(self._key)
+
+    def look_again(self) -> None:
+        """See from now on what others have written since this run last looked."""
+        self._files.look_again(self._key)
 
     def read(self, name: str, version: str = "") -> bytes:
         return self._files.read(self._in(name), version)
@@ -75,17 +78,22 @@ class Folder:
 
     def add_source(self, source: Source) -> None:
         # A file a source, so that runs which add sources at once cannot overwrite each other's.
+        if record := self._record_for(source):
+            self.save(source.id + SOURCE_SUFFIX, record)
+
+    def has_source(self, source: Source) -> bool:
+        """Whether adding it would change nothing."""
+        return self._record_for(source) is None
+
+    def _record_for(self, source: Source) -> Source | None:
         try:
             earlier = Source.model_validate_json(self.read(source.id + SOURCE_SUFFIX))
         except (FileNotFoundError, ValidationError):
-            source = source.model_copy(update={"first_seen_at": source.first_seen_at or datetime.now(UTC)})
-        else:
-            # A row of a manifest says all there is to say; other ingests only add.
-            metadata = source.metadata if source.manifest else earlier.metadata | source.metadata
-            source = source.model_copy(update={"first_seen_at": earlier.first_seen_at, "metadata": metadata})
-            if earlier == source:
-                return
-        self.save(source.id + SOURCE_SUFFIX, source)
+            return source.model_copy(update={"first_seen_at": source.first_seen_at or datetime.now(UTC)})
+        # A row of a manifest says all there is to say; other ingests only add.
+        metadata = source.metadata if source.manifest else earlier.metadata | source.metadata
+        source = source.model_copy(update={"first_seen_at": earlier.first_seen_at, "metadata": metadata})
+        return None if earlier == source else source
 
     def remove_source(self, source: Source) -> None:
         self.remove(source.id + SOURCE_SUFFIX)

@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError
 
-from pdf_assets.store.document import ORIGINAL_RECORD, DocumentFolder
+from pdf_assets.store.document import DocumentFolder
+from pdf_assets.store.layout import ORIGINAL_RECORD
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 

@@ -7,10 +7,10 @@ from pydantic import BaseModel, ValidationError
 
 from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.folder import Folder
+from pdf_assets.store.layout import MEMBERS_RECORD
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 
-MEMBERS_RECORD = "members.json"
 _INHERITED = ("collection", "owner", "submission", "is_current")
 
 Tags = set[tuple[str | bool | None, ...]]
@@ -40,12 +40,16 @@ def inside(store: Store, document: DocumentFolder) -> list[str]:
 
 def with_members(store: Store, content_hashes: Iterable[str]) -> list[str]:
     """List these documents and then, level by level, all that they hold."""
-    family = list(dict.fromkeys(content_hashes))
+    family = level = list(dict.fromkeys(content_hashes))
     known = set(family)
-    for content_hash in family:
-        found = [key for key in inside(store, store.document(content_hash)) if key not in known]
-        known.update(found)
-        family += found
+    store.survey(family)
+    while level:
+        listed = (member.content_hash for key in level for member in members_of(store.document(key)))
+        new = [key for key in dict.fromkeys(listed) if key and key not in known]
+        known.update(new)
+        store.survey(new)
+        level = [key for key in new if store.document(key).is_archived]
+        family += level
     return family
 
 

@@ -1,34 +1,28 @@
-"""The store's layout: `aa/bb/cc/<sha1>/` a document, and folders for inputs that made none."""
+"""The store: `aa/bb/cc/<sha1>/` a document, and folders for inputs that made none."""
 
+import math
 import re
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Collection, Container, Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 from pdf_assets.core.errors import RunError, UsageError
 from pdf_assets.core.filenames import place_name
 from pdf_assets.core.settings import Settings
 from pdf_assets.store.bucket import BucketFiles
 from pdf_assets.store.disk import DiskFiles
-from pdf_assets.store.document import ORIGINAL_RECORD, DocumentFolder
+from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.files import Files
 from pdf_assets.store.folder import Folder
+from pdf_assets.store.layout import FORMAT_FILE, ORIGINAL_RECORD, folder_of, shard_of
+from pdf_assets.store.listings import current_listings
 from pdf_assets.store.locks import Locks
+from pdf_assets.store.objects import Objects
 from pdf_assets.store.records import Source
 from pdf_assets.store.scratch import Scratch
 
 FORMAT_VERSION = "2"
-_READABLE = (
-    "1",
-    FORMAT_VERSION,
-)  # A store of format 1 is one of format 2 in which no result holds another's file.
-FORMAT_FILE = "pdf-assets-store-format"
-_DIGEST = "[0-9a-f]{32,64}"
-_OWN_KEY = re.compile(
-    rf"{FORMAT_FILE}|(?:[0-9a-f]{{2}}/){{3}}[0-9a-f]{{40}}/[^/]+|catalog/catalog\.duckdb|ocr-cache/.+"
-    rf"|(?:refused|forgotten|forgetting|ignored|lost)/{_DIGEST}(?:\.source\.json)?|attempts/\w+\.json"
-    rf"|wayback/(?:recent|quota-used-up|[0-9-]{{10}}|[0-9a-f]{{2}}/{_DIGEST}\.json)"
-    r"|fulltext/(?:writable|(?:open|[0-9a-f]{3})/(?:arxiv|submission|documents)\+.+)"
-)
+_READABLE = ("1", FORMAT_VERSION)  # Format 1 is format 2 without bundles, or results that hold others' files.
+_DOCUMENTS_A_REQUEST = 100
 
 
 class Store:
@@ -44,9 +38,11 @@ class Store:
         self.ignored = Folder(self._files, "ignored")  # An empty file for each sighting of those.
         self.lost = Folder(self._files, "lost")  # What was known of each document that has vanished.
         self.forgetting = Folder(self._files, "forgetting")  # A journal for each `forget` under way.
-        self._version = None
+        self._listings = current_listings(self.root)
         with suppress(FileNotFoundError):
-            self._version = self._files.read(FORMAT_FILE).decode(errors="replace").strip()
+            if not self._listings.format:
+                self._listings.format = self._files.read(FORMAT_FILE).decode(errors="replace").strip()
+        self._version = self._listings.format
         if self._version and self._version not in _READABLE:
             raise RunError(
                 f"{self.root} is in store format {self._version}, and this release reads format "
@@ -61,7 +57,7 @@ class Store:
         self.scratch.prepare()
         if self._version != FORMAT_VERSION:
             self._files.write(FORMAT_FILE, f"{FORMAT_VERSION}\n".encode())
-            self._version = FORMAT_VERSION
+            self._version = self._listings.format = FORMAT_VERSION
         return self
 
     def document(self, content_hash: str) -> DocumentFolder:
@@ -73,9 +69,31 @@ class Store:
         """Give a folder for records that belong to no one document."""
         return Folder(self._files, key)
 
-    def archiving(self, content_hash: str) -> AbstractContextManager[object]:
+    @contextmanager
+    def archiving(self, content_hash: str) -> Iterator[None]:
         """Lock a document while it is added or forgotten."""
-        return self.locks.shared(f"archive-{content_hash[:2]}")
+        with self.locks.shared(f"archive-{content_hash[:2]}"):
+            self._files.look_again(folder_of(content_hash))
+            yield
+
+    def survey(self, keys: Iterable[str]) -> None:
+        """Say which documents or prefixes are about to be read, so that a bucket can list many at once."""
+        self._files.survey(_place(key) for key in keys if re.fullmatch("[0-9a-f]{3}|[0-9a-f]{40}", key))
+
+    def look_again(self, keys: Collection[str] | None = None) -> bool:
+        """See what others have written since this run looked, for these documents or prefixes or for all.
+
+        Returns False if there is no need, as every look is fresh.
+        """
+        if self._listings.is_open:
+            for place in [None] if keys is None else map(_place, keys):
+                self._files.look_again(place)
+            self.survey(keys or ())
+        return self._listings.is_open
+
+    def prune_cache(self, content_hashes: Container[str]) -> None:
+        """Drop this machine's copies of the records of all other documents."""
+        self._files.prune_cache(content_hashes)
 
     def is_forgotten(self, content_hash: str) -> bool:
         with suppress(FileNotFoundError):
@@ -99,20 +117,26 @@ class Store:
             self.ignored.write(source.sighting, b"")
 
     def content_hashes(self, prefix: str = "") -> Iterator[str]:
-        """Yield those of all documents, or those that start with these hex digits, at most six."""
-        return self._files.folders_holding(ORIGINAL_RECORD, "/".join(re.findall("..?", prefix)))
+        """Yield those of all documents, or those that start with these three hex digits."""
+        return self._files.folders_holding(ORIGINAL_RECORD, prefix and shard_of(prefix))
 
 
 def is_content_hash(text: str) -> bool:
     return re.fullmatch(r"[0-9a-f]{40}", text) is not None
 
 
-def is_store_key(key: str) -> bool:
-    """Whether a store has such a file, given its path from the root. Users' files may lie beside them."""
-    return _OWN_KEY.fullmatch(key) is not None
+def survey_store(settings: Settings, documents: float = math.inf) -> None:
+    """Start a run over this many documents by listing the whole store, as far as that is worth it."""
+    if isinstance(files := _files(settings, Scratch(settings.work_path, settings.min_free_mb)), BucketFiles):
+        files.objects.survey_all(documents / _DOCUMENTS_A_REQUEST)
+
+
+def _place(key: str) -> str:
+    return folder_of(key) if is_content_hash(key) else shard_of(key)
 
 
 def _files(settings: Settings, scratch: Scratch) -> Files:
     if not settings.store_url:
         return DiskFiles(str(settings.work_path), scratch)
-    return BucketFiles(settings.store_url.rstrip("/"), scratch, settings.s3_endpoint_url)
+    root = settings.store_url.rstrip("/")
+    return BucketFiles(root, scratch, Objects(root, scratch, settings.s3_endpoint_url))

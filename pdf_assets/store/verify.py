@@ -6,9 +6,11 @@ from typing import Literal, NamedTuple, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from pdf_assets.core.errors import CorruptFileError
-from pdf_assets.store.document import FLAGS_RECORD, ORIGINAL_RECORD, RESULT_SUFFIX, DocumentFolder
+from pdf_assets.store.bundle import BUNDLE
+from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.folder import Folder
-from pdf_assets.store.members import MEMBERS_RECORD, MemberList
+from pdf_assets.store.layout import FLAGS_RECORD, MEMBERS_RECORD, ORIGINAL_RECORD, RESULT_SUFFIX
+from pdf_assets.store.members import MemberList
 from pdf_assets.store.records import Flags, Original, Results, StageResult, checksum, content_hashes
 
 Record = TypeVar("Record", bound=BaseModel)
@@ -31,6 +33,8 @@ def document_faults(document: DocumentFolder) -> Iterator[Fault]:
     names = document.names()
     yield from _original_faults(document, names)
     yield from source_faults(document)
+    if BUNDLE in names:  # A sound one shows only its members.
+        yield Fault(BUNDLE, "corrupt")
     for name, model in ((MEMBERS_RECORD, MemberList), (FLAGS_RECORD, Flags)):
         if name in names and not _record(document, name, model):
             yield Fault(name, "corrupt")
@@ -89,5 +93,5 @@ def _original_faults(document: DocumentFolder, names: dict[str, str]) -> Iterato
 def _record(folder: Folder, name: str, model: type[Record]) -> Record | None:
     try:
         return model.model_validate_json(folder.read(name))
-    except ValidationError:
+    except (FileNotFoundError, ValidationError):
         return None

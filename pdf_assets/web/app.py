@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pdf_assets.catalog.publish import publish_catalog
-from pdf_assets.catalog.s3_copy import pull
+from pdf_assets.catalog.replica import pull
 from pdf_assets.core.errors import DocumentError, RunError, UsageError
 from pdf_assets.core.settings import Settings
 from pdf_assets.web import access, browsing, comparing, files, fulltext, picks, reading, searching, uploads

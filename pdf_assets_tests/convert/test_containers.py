@@ -13,7 +13,8 @@ import pyzipper
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from pdf_assets.store.members import MEMBERS_RECORD, MemberList, link, members_of, tags_of, unlink
+from pdf_assets.store.layout import MEMBERS_RECORD
+from pdf_assets.store.members import MemberList, link, members_of, tags_of, unlink
 from pdf_assets_tests.convert.files import mail, zip_of
 from pdf_assets_tests.pdfs import add_text, locked_pdf, text_pdf, to_bytes
 from pdf_assets_tests.servers import program

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from pdf_assets.intake.folders import walk
-from pdf_assets.store.document import ORIGINAL_RECORD
+from pdf_assets.store.layout import ORIGINAL_RECORD
 from pdf_assets_tests import pdfs
 
 

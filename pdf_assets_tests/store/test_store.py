@@ -10,8 +10,9 @@ import pytest
 
 from pdf_assets import Settings, open_archive
 from pdf_assets.core.errors import RunError, UsageError
+from pdf_assets.store.layout import FORMAT_FILE
 from pdf_assets.store.records import Source, StageResult
-from pdf_assets.store.store import FORMAT_FILE, Store
+from pdf_assets.store.store import Store
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.project import STAGE_NAMES
 

@@ -17,7 +17,8 @@ from pdf_assets.store.admission import ForgottenError, admit
 from pdf_assets.store.document import DocumentFolder
 from pdf_assets.store.expansion import Expansion, Usage
 from pdf_assets.store.identity import identify, refuse_too_large
-from pdf_assets.store.members import MEMBERS_RECORD, Member, MemberList
+from pdf_assets.store.layout import MEMBERS_RECORD
+from pdf_assets.store.members import Member, MemberList
 from pdf_assets.store.records import Source
 from pdf_assets.store.store import Store
 

@@ -6,12 +6,15 @@ import uuid
 from collections.abc import Mapping, Sequence
 
 import dagster as dg
+import sqlalchemy as sql
 from dagster._core.events import (
     AssetMaterializationPlannedData,
     AssetObservationData,
     DagsterEventBatchMetadata,
     StepMaterializationData,
 )
+from dagster._core.storage.event_log import SqlEventLogStorage
+from dagster._core.storage.event_log.schema import DynamicPartitionsTable
 
 NO_RUN = ""
 _last_millisecond: dict[dg.AssetKey | None, int] = {}
@@ -88,3 +91,12 @@ def observed_versions(
     tag, kind = "dagster/data_version", dg.DagsterEventType.ASSET_OBSERVATION
     found = instance.event_log_storage.get_latest_tags_by_partition(key, kind, [tag], partitions)
     return {partition: tags[tag] for partition, tags in found.items()}
+
+
+def partition_count(instance: dg.DagsterInstance, name: str) -> int:
+    """Count the dynamic partitions, without loading them if the storage is one of Dagster's SQL ones."""
+    if not isinstance(storage := instance.event_log_storage, SqlEventLogStorage):
+        return len(instance.get_dynamic_partitions(name))
+    query = sql.select(sql.func.count()).where(DynamicPartitionsTable.c.partitions_def_name == name)
+    with storage.index_connection() as connection:
+        return connection.execute(query).scalar_one()

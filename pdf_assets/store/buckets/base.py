@@ -69,7 +69,8 @@ class Buckets(ABC):
         """Yield the object's chunks, with the entry of the version that they are from."""
 
     @abstractmethod
-    def write(self, address: Address, data: bytes, mime_type: str = "application/octet-stream") -> None: ...
+    def write(self, address: Address, data: bytes, mime_type: str = "application/octet-stream") -> str:
+        """Write an object, and return its version."""
 
     @abstractmethod
     def upload(self, address: Address, path: Path, on_progress: Callable[[], None]) -> None:

@@ -67,9 +67,10 @@ class GcsBuckets(Buckets):
         starts = range(0, size, _PART_BYTES)
         yield entry, (self.read_range(address, version, at, min(at + _PART_BYTES, size)) for at in starts)
 
-    def write(self, address: Address, data: bytes, mime_type: str = "application/octet-stream") -> None:
+    def write(self, address: Address, data: bytes, mime_type: str = "application/octet-stream") -> str:
         with _errors(address, is_writing=True):
-            _blob(address).upload_from_string(data, mime_type, **_PATIENCE)
+            (blob := _blob(address)).upload_from_string(data, mime_type, **_PATIENCE)
+        return str(blob.generation)
 
     def upload(self, address: Address, path: Path, on_progress: Callable[[], None]) -> None:
         class Watched(io.BufferedReader):

@@ -70,9 +70,9 @@ class S3Buckets(Buckets):
                     reply["Body"].iter_chunks(1 << 20),
                 )
 
-    def write(self, address: Address, data: bytes, mime_type: str = "application/octet-stream") -> None:
+    def write(self, address: Address, data: bytes, mime_type: str = "application/octet-stream") -> str:
         with _errors(address):
-            self.client.put_object(**_named(address), Body=data, ContentType=mime_type)
+            return str(self.client.put_object(**_named(address), Body=data, ContentType=mime_type)["ETag"])
 
     def upload(self, address: Address, path: Path, on_progress: Callable[[], None]) -> None:
         with _errors(address), path.open("rb") as file:
