@@ -14,6 +14,7 @@ from benchmarks import (
     near_copies,
     office,
     prefixes,
+    requests,
     scale,
     scans,
     sensor,
@@ -24,6 +25,7 @@ from benchmarks import (
 
 BENCHMARKS = {
     "ingest": digital.ingest,
+    "every-asset": digital.every_asset,
     "dagster": digital.dagster_share,
     "stock": digital.stock_storage,
     "mentions": digital.search_share,
@@ -34,6 +36,7 @@ BENCHMARKS = {
     "ocr": scans.against_ocrmypdf,
     "ocr-memory": scans.worker_memory,
     "sensor": sensor.tick_over_a_large_bucket,
+    "requests": requests.to_a_store_on_s3,
     "publish": catalog.publish_to_a_large_catalogue,
     "office": office.against_soffice,
     "long-line": large_text.long_line,

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from itertools import cycle
+from operator import truediv
 from statistics import median
 
 import duckdb
@@ -27,33 +28,56 @@ def distinct_copies(sources, folder, count=DOCUMENTS):
     return folder
 
 
+def _in_turns(folder, inputs, *commands):
+    """Run the peer and then each command in a new home, three times. The last homes are left."""
+    homes, turns = [folder / f"home{number}" for number in range(len(commands))], []
+    for _ in range(3):
+        costs = []
+        peer = (sys.executable, "-m", "benchmarks.pymupdf_loop", folder / "peer")
+        for command, home in zip((peer, *commands), (folder / "peer", *homes), strict=True):
+            shutil.rmtree(home, ignore_errors=True)
+            os.sync()
+            costs.append(cost(*command, inputs, home=home))
+        turns.append(costs)
+    peers, *ours = zip(*turns, strict=True)
+    return [_compared(own, peers) for own in ours], homes
+
+
+def _compared(ours, peers):
+    parts = []
+    for kind in Cost._fields:
+        own, theirs = ([getattr(run, kind) for run in runs] for runs in (ours, peers))
+        low, middle, high = sorted(map(truediv, own, theirs))
+        times = f"{kind} {median(own):.1f} s against {median(theirs):.1f} s"
+        parts.append(f"{times}, ratio {middle:.2f} ({low:.2f} to {high:.2f})")
+    return "; ".join(parts)
+
+
+def _sizes(home, inputs):
+    with duckdb.connect(home / "catalog.duckdb", read_only=True) as catalog:
+        [(documents, pages)] = catalog.sql("SELECT count(*), sum(page_count) FROM documents").fetchall()
+    store, given = (
+        sum(file.stat().st_size for file in top.rglob("*") if file.is_file())
+        for top in (home / "store", inputs)
+    )
+    return f"{documents:,} documents, {pages:,} pages, a store of {store / given:.1f} times the input"
+
+
 def ingest(folder):
     inputs = distinct_copies(sorted((CORPUS / "born-digital").glob("*.pdf")), folder / "in")
+    [comparison], [home] = _in_turns(folder, inputs, INGEST)
+    yield _sizes(home, inputs)
+    yield comparison
+    yield f"the same folder again {cost(*INGEST, inputs, home=home).wall:.1f} s"
 
-    def half_of_the_peer(half):
-        spent = cost(sys.executable, "-m", "benchmarks.pymupdf_loop", inputs, folder / "peer", half)
-        shutil.rmtree(folder / "peer")
-        os.sync()
-        return spent
 
-    # Half before and half after, so that a machine whose speed drifts favours neither.
-    before = half_of_the_peer("0")
-    ours = cost(*INGEST, inputs, home=folder / "home")
-    again = cost(*INGEST, inputs, home=folder / "home")
-    os.sync()
-    peer = Cost(*map(sum, zip(before, half_of_the_peer("1"), strict=True)))
-    with duckdb.connect(folder / "home" / "catalog.duckdb", read_only=True) as catalog:
-        [(documents, pages)] = catalog.sql("SELECT count(*), sum(page_count) FROM documents").fetchall()
-    yield f"{documents:,} documents, {pages:,} pages"
-    for kind, own, theirs in zip(Cost._fields, ours, peer, strict=True):
-        yield f"{kind} {own:.1f} s, PyMuPDF loop {theirs:.1f} s, ratio {own / theirs:.3f}"
-    sizes = [
-        sum(file.stat().st_size for file in top.rglob("*")) for top in (folder / "home" / "store", inputs)
-    ]
-    yield "the store {:,.0f} MB, the input {:,.0f} MB, ratio {:.1f}".format(
-        *(n / 1e6 for n in sizes), sizes[0] / sizes[1]
-    )
-    yield f"again {again.wall:.1f} s, ratio to the first {again.wall / ours.wall:.3f}"
+def every_asset(folder):
+    """The set once, since OCR's cache would read the pictures of further copies."""
+    sources = sorted((CORPUS / "born-digital").glob("*.pdf"))
+    inputs, default = distinct_copies(sources, folder / "in", len(sources)), ("pdf-assets", "ingest")
+    compared = _in_turns(folder, inputs, (*default, "--workers=2", "--no-ocr"), (*default, "--workers=2"))
+    for name, comparison, home in zip(("--no-ocr", "default"), *compared, strict=True):
+        yield f"{name}: {comparison}; {_sizes(home, inputs)}"
 
 
 def dagster_share(folder):

@@ -104,3 +104,11 @@ def write_documents(folder, numbers):
             )
             path.write_bytes(data)
     return folder
+
+
+def write_single_pages(folder, numbers):
+    """Write each document's first page only."""
+    for number in numbers:
+        (path := folder / f"{number // 1000:03}" / f"{number}.pdf").parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(pdf_of([next(page_lines(number))]))
+    return folder

@@ -27,5 +27,5 @@ def memory(folder):
         file = long_document(folder / f"{pages}.pdf", pages)
         peaks[pages] = peak_megabytes(*INGEST, file, home=folder / str(pages))
         yield "{:,} pages: {:.0f} MB in all, {:.0f} MB the largest worker".format(pages, *peaks[pages])
-    together, worker = (long / short for long, short in zip(peaks[5000], peaks[500], strict=True))
+    together, worker, _ = (long / short for long, short in zip(peaks[5000], peaks[500], strict=True))
     yield f"ratio {together:.2f} in all, {worker:.2f} for a worker"

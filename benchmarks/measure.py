@@ -19,6 +19,14 @@ class Cost(NamedTuple):
     cpu: float
 
 
+class Peak(NamedTuple):
+    """Resident megabytes."""
+
+    together: float
+    worker: float
+    unmapped: float  # Together, without the pages of files, which the system can take back.
+
+
 def environment(home):
     kept = {
         name: value for name, value in os.environ.items() if not name.startswith(("DAGSTER_", "PDF_ASSETS_"))
@@ -45,16 +53,17 @@ def timed(function, *arguments, **keywords):
 
 
 def peak_megabytes(*command, home, pause=0.02):
-    """The most resident memory of all the processes together, and of any worker."""
     process = psutil.Popen(
         command, env=environment(home), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
-    together = worker = 0
+    peak = Peak(0, 0, 0)
     while process.poll() is None:
         with suppress(psutil.Error):
-            sizes = [child.memory_info().rss for child in process.children(recursive=True)]
-            together, worker = max(together, process.memory_info().rss + sum(sizes)), max([worker, *sizes])
+            sizes = [own.memory_info() for own in (process, *process.children(recursive=True))]
+            resident, mapped = [size.rss for size in sizes], sum(size.shared for size in sizes)
+            now = sum(resident), max(resident[1:], default=0), sum(resident) - mapped
+            peak = Peak(*map(max, peak, (size / 2**20 for size in now)))
         time.sleep(pause)
     if process.returncode not in (0, 3):
         raise SystemExit(f"{command} exited {process.returncode}")
-    return together / 2**20, worker / 2**20
+    return peak

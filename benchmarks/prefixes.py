@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import shutil
+import subprocess
 import time
 from statistics import median
 
@@ -18,30 +19,31 @@ from pdf_assets_tests.project import Project, wait_for
 DOCUMENTS = int(os.environ.get("BENCH_DOCUMENTS", 300_000))
 
 
-def _write(folder, numbers):
-    for number in numbers:
-        (path := folder / f"{number // 1000:03}" / f"{number}.pdf").parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(generated.pdf_of([next(generated.page_lines(number))]))
-    os.sync()
-    return folder
-
-
 def growth(folder):
     (folder / "pdf-assets.toml").write_text('partition_by = "prefix"')
     with contextlib.chdir(folder):
         figures, home = [], folder / "data"
         for count, place in ((DOCUMENTS // 10, folder / "tenth"), (DOCUMENTS, home)):
-            inputs = _write(folder / f"in-{count}", range(count))
-            seconds, (peak, _) = timed(peak_megabytes, *INGEST, inputs, home=place, pause=0.25)
-            figures.append((1000 * seconds / count, peak))
-            yield "{:,} documents: {:.1f} ms a document, {:.0f} MB".format(count, *figures[-1])
+            inputs = generated.write_single_pages(folder / f"in-{count}", range(count))
+            os.sync()
+            seconds, peak = timed(peak_megabytes, *INGEST, inputs, home=place, pause=0.25)
+            figures.append((1000 * seconds / count, peak.together, peak.unmapped))
+            yield "{:,} documents: {:.1f} ms a document, {:.0f} MB, or {:.0f} without mapped files".format(
+                count, *figures[-1]
+            )
         ratios = (large / small for small, large in zip(*figures, strict=True))
-        yield "ratio {:.2f} in time a document, {:.2f} in memory".format(*ratios)
+        yield "ratio {:.2f} in time a document, {:.2f} in memory, {:.2f} without mapped files".format(*ratios)
+        sizes = (_megabytes(home / part) for part in ("store", "catalog.duckdb", "search-index", "dagster"))
+        yield "on disk: the store {} MB, the catalogue {}, the index {}, Dagster's records {}".format(*sizes)
         yield f"status {median(cost('pdf-assets', 'status', home=home).wall for _ in range(3)):.2f} s"
-        seconds = cost(*INGEST, _write(folder / "more", [DOCUMENTS]), home=home).wall
+        seconds = cost(*INGEST, generated.write_single_pages(folder / "more", [DOCUMENTS]), home=home).wall
         assert len(list(open_archive(home).search(f"record r{DOCUMENTS}"))) == 1
         yield f"one more document is searchable after {seconds:.1f} s"
         yield from backfill(folder)
+
+
+def _megabytes(path):
+    return int(subprocess.check_output(["du", "-sm", path]).split()[0])
 
 
 def backfill(folder):

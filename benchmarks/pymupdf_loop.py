@@ -8,7 +8,7 @@ import pymupdf
 
 
 def process(path):
-    folder = Path(sys.argv[2], path.stem)
+    folder = Path(sys.argv[1], path.stem)
     folder.mkdir(parents=True)
     with pymupdf.open(path) as document:
         for page in document:
@@ -21,7 +21,5 @@ def process(path):
 
 
 if __name__ == "__main__":
-    files = sorted(Path(sys.argv[1]).iterdir())
-    halves = files[: len(files) // 2], files[len(files) // 2 :]
     with Pool(2) as pool:
-        pool.map(process, halves[int(sys.argv[3])], chunksize=1)
+        pool.map(process, sorted(Path(sys.argv[2]).iterdir()), chunksize=1)

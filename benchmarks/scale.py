@@ -51,7 +51,7 @@ def _growth(folder, home):
     for count, place in ((DOCUMENTS // 10, folder / "tenth"), (DOCUMENTS, home)):
         inputs = generated.write_documents(folder / f"in-{count}", range(count))
         os.sync()
-        seconds, (peak, _) = timed(peak_megabytes, *INGEST, inputs, home=place, pause=0.25)
+        seconds, (peak, *_) = timed(peak_megabytes, *INGEST, inputs, home=place, pause=0.25)
         with duckdb.connect(place / "catalog.duckdb", read_only=True) as catalog:
             [(pages,)] = catalog.sql("SELECT count(*) FROM pages").fetchall()
         figures.append((1000 * seconds / count, peak))

@@ -94,4 +94,4 @@ def against_ocrmypdf(folder):
 def worker_memory(folder):
     """One worker takes every file in turn, so whatever builds up from file to file counts."""
     files = [file for name in ("multilingual", "awkward") for file in sorted((CORPUS / name).glob("*.pdf"))]
-    yield f"{peak_megabytes('pdf-assets', 'ingest', '--workers', '1', *files, home=folder)[1]:.0f} MB"
+    yield f"{peak_megabytes('pdf-assets', 'ingest', '--workers', '1', *files, home=folder).worker:.0f} MB"

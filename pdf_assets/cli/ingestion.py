@@ -1,7 +1,7 @@
 """An ingest from start to end: archive, register, materialize, publish. Ctrl-C ends it in good order."""
 
 import signal
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import copy_context
@@ -63,7 +63,7 @@ def make_plan(
 
 def run_ingest(
     plan: Plan,
-    sources: list[Source],
+    sources: Collection[Source],
     stored: Iterable[str] = (),
     *,
     flags: DocumentFlags | None = None,
@@ -72,10 +72,7 @@ def run_ingest(
     revives: bool = True,
     on_arrival: Callable[[Arrival], None] | None = None,
 ) -> Summary:
-    """Archive the sources, then process their documents and the `stored` ones.
-
-    `sources` is emptied once they are archived, since each takes 2 KB of memory.
-    """
+    """Archive the sources, then process their documents and the `stored` ones."""
     settings, progress, summary = plan.settings, Progress(), Summary(plan, stored)
     flags = flags or DocumentFlags()
     ocr = settings.model_copy(update=flags.given)
@@ -91,7 +88,6 @@ def run_ingest(
                     if on_arrival:
                         on_arrival(arrival)
                     bar.show(count)
-            sources.clear()
             if any(flags):
                 keep_flags(Store(settings), summary.content_hashes, *flags)
             _process(plan, summary.content_hashes, progress, register_only)

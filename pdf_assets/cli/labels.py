@@ -8,7 +8,7 @@ from pdf_assets.store.records import Source
 
 
 def short(path: Path) -> str:
-    return printable(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    return printable(path.relative_to(here) if path.is_relative_to(here := Path.cwd()) else path)
 
 
 def label(source: Source) -> str:

@@ -1,6 +1,7 @@
 """Say what was understood of an ingest's inputs."""
 
 import shutil
+from itertools import islice
 
 from pdf_assets.catalog import known_inputs
 from pdf_assets.cli.labels import label
@@ -52,7 +53,7 @@ def _describe_manifest(listing: Listing) -> None:
     if manifest.other_columns:
         say(f"  {'metadata':<15}{', '.join(manifest.other_columns)}")
     say()
-    rows = (source for source in listing.sources[:_SAMPLE_ROWS] if source.manifest)
+    rows = (source for source in islice(listing.sources, _SAMPLE_ROWS) if source.manifest)
     print_records(
         [{"row": s.manifest_row, "record": s.record_number, "title": s.title, "from": s.uri} for s in rows]
     )

@@ -56,7 +56,8 @@ def status(
                 for stage, count in stale_results(catalog, settings, Scope(collection)).items()
             ]
             if output_format == "table":
-                _describe(counts, input_status.failures())
+                has_failures = any((row["kind"], row["status"]) == ("inputs", "failed") for row in counts)
+                _describe(counts, input_status.failures() if has_failures else [])
             else:
                 print_records(counts, output_format)
 

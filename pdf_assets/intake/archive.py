@@ -28,7 +28,7 @@ from pdf_assets.store.store import Store
 
 T = TypeVar("T")
 
-_AT_ONCE = 64
+_AT_ONCE, _LOOKED_UP_AT_ONCE = 64, 10_000
 _NETWORK_THREADS = 8
 
 
@@ -76,11 +76,15 @@ class Intake:
 
     def archive(self, sources: Iterable[Source]) -> Iterator[Arrival]:
         """Ends early once the fetcher is stopped. Trouble with the store, not with a source, is raised."""
+        remaining = iter(sources)
+        while (some := list(islice(remaining, _LOOKED_UP_AT_ONCE))) and not self._fetcher.stop.is_set():
+            yield from self._archive_and_supersede(some)
+
+    def _archive_and_supersede(self, sources: Sequence[Source]) -> Iterator[Arrival]:
         found: dict[str, str | int] = {}
-        sources = list(sources)
-        if sources and not self._rereads:
-            self._held |= self._despite_damage(partial(known_inputs.archived_hashes, self._settings, sources))
-            self._store.survey(self._held.values())
+        look_up = partial(known_inputs.archived_hashes, self._settings, sources)
+        self._held = {} if self._rereads else self._despite_damage(look_up)
+        self._store.survey(self._held.values())
         for arrival in self._archive_all(sources):
             if (held := arrival.content_hash or arrival.source.size_bytes) is not None:
                 found[arrival.source.uri] = held

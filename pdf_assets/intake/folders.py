@@ -24,12 +24,12 @@ def walk(paths: Iterable[Path], settings: Settings, *, follows_links: bool = Tru
         settings.index_path,
         settings.spool_failures_path,
     }
-    seen: set[Path] = set()
+    seen: set[str] = set()
     for given in paths:
         path = Path(os.path.abspath(given))
         for file in _below(path, own, (), follows_links) if path.is_dir() else [path]:
-            if file not in seen:
-                seen.add(file)
+            if str(file) not in seen:
+                seen.add(str(file))
                 yield file
 
 

@@ -1,8 +1,9 @@
 """From what a user asked to ingest to the list of sources. Nothing is downloaded or written here."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, starmap
 from pathlib import Path
 
 from pdf_assets.core.errors import UsageError
@@ -12,6 +13,7 @@ from pdf_assets.intake.currency import apply_changes, gone_from_bucket, gone_fro
 from pdf_assets.intake.folders import file_source, walk
 from pdf_assets.intake.manifest.matching import Matcher
 from pdf_assets.intake.manifest.records import Manifest
+from pdf_assets.intake.packed import PackedSources
 from pdf_assets.intake.urls import is_url, url_source
 from pdf_assets.store.buckets import buckets_at
 from pdf_assets.store.buckets.base import SCHEMES
@@ -21,7 +23,7 @@ from pdf_assets.store.store import Store
 
 @dataclass(frozen=True)
 class Listing:
-    sources: list[Source]
+    sources: Collection[Source]
     manifest: Manifest | None = None
     unlisted: list[Source] = field(default_factory=list)  # Among the sources: files that no row names.
     contents: dict[str, set[str]] = field(default_factory=dict)  # The URIs in each folder and prefix.
@@ -34,33 +36,58 @@ def list_sources(
     metadata: Mapping[str, str] = {},
 ) -> Listing:
     """List the sources to ingest. `places` are files, folders, URLs and prefixes in buckets."""
-    remote: list[Source] = []
-    roots: dict[Path, Path] = {}  # For each local file, the place in which it was first found.
     contents: dict[str, set[str]] = {}
+    roots, urls = [], []
     for place in dict.fromkeys(places):
-        if place.startswith(SCHEMES) and is_url(place):
-            remote += (objects := _in_bucket(place, settings))
-            contents[place] = {source.uri for source in objects}
-        elif is_url(place):
-            remote.append(url_source(place))
+        if is_url(place):
+            urls.append(place)
         elif not os.path.lexists(root := Path(os.path.abspath(place))) or not place:
             raise UsageError(f"{place!r} does not exist.")
-        elif root.is_dir():
-            files = list(walk([root], settings))
-            roots.update((file, root) for file in files if file not in roots)
-            contents[str(root)] = {file.as_uri() for file in files}
         else:
-            roots[root] = root
-    listed: list[Source] = []
+            roots.append(root)
+    files, remote = _local_files(roots, settings, contents), _remote_sources(urls, settings, contents)
+    unlisted: list[Source] = []
     if manifest:
-        roots.pop(manifest.path, None)
-        paths = {f: f.name if f == root else f.relative_to(root).as_posix() for f, root in roots.items()}
+        found = {file: root for file, root in files if file != manifest.path}
+        paths = {f: f.name if f == root else f.relative_to(root).as_posix() for f, root in found.items()}
         matcher = Matcher(manifest, paths)
         listed = list(matcher.sources())
-        roots = {file: root for file, root in roots.items() if file not in matcher.matched}
-    local = [file_source(file, root) for file, root in roots.items()]
-    sources = [tagged(source, settings, metadata) for source in (*listed, *local, *remote)]
-    return Listing(sources, manifest, local if manifest else [], contents)
+        unlisted = [file_source(file, root) for file, root in found.items() if file not in matcher.matched]
+        sources = chain(listed, unlisted, remote)
+    else:
+        sources = chain(starmap(file_source, files), remote)
+    packed = PackedSources(tagged(source, settings, metadata) for source in sources)
+    return Listing(packed, manifest, unlisted, contents)
+
+
+def _local_files(
+    roots: Sequence[Path], settings: Settings, contents: dict[str, set[str]]
+) -> Iterator[tuple[Path, Path]]:
+    """Yield each file once, with the first folder that holds it or, if it was named, with itself."""
+    named, seen = set(roots), set[str]()
+    for root in roots:
+        is_folder = root.is_dir()
+        listed = contents.setdefault(str(root), set()) if is_folder else set()
+        for file in walk([root], settings) if is_folder else [root]:
+            listed.add(uri := file.as_uri())
+            if uri not in seen:
+                seen.add(uri)
+                yield file, file if file in named else root
+
+
+def _remote_sources(
+    urls: Sequence[str], settings: Settings, contents: dict[str, set[str]]
+) -> Iterator[Source]:
+    for url in urls:
+        if not url.startswith(SCHEMES):
+            yield url_source(url)
+            continue
+        listed = contents[url] = set()
+        for source in bucket_sources(buckets_at(url, settings.s3_endpoint_url), url, settings):
+            listed.add(source.uri)
+            yield source
+        if not listed:
+            raise UsageError(f"{url} is neither an object nor a folder with objects in it.")
 
 
 def mark_gone(listing: Listing, settings: Settings) -> None:
@@ -89,9 +116,3 @@ def tagged(source: Source, settings: Settings, metadata: Mapping[str, str] = {})
     return source.model_copy(
         update={"collection": settings.collection, "metadata": {**metadata, **source.metadata}}
     )
-
-
-def _in_bucket(url: str, settings: Settings) -> list[Source]:
-    if sources := list(bucket_sources(buckets_at(url, settings.s3_endpoint_url), url, settings)):
-        return sources
-    raise UsageError(f"{url} is neither an object nor a folder with objects in it.")

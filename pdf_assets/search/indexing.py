@@ -29,7 +29,7 @@ from pdf_assets.search.schema import (
 
 _REVISIONS_FILE = "revisions.parquet"  # Written after each commit, so a crash only repeats work.
 _WRITER_BYTES = 64_000_000
-_ROWS_AT_ONCE = 2000
+_ROWS_AT_ONCE, _DOCUMENTS_AT_ONCE = 2000, 10_000
 _MOST_PATHS = 100
 _BROKEN_WORD = re.compile(r"-\n[ \t]*(?=[^\W\d_])")
 
@@ -43,22 +43,22 @@ _CURRENT = """
 """
 _DOCUMENTS = """
     SELECT content_hash, d.name, d.title, coalesce(d.page_count, 0), list(s ORDER BY s.uri, s.manifest_row)
-    FROM documents d SEMI JOIN changed USING (content_hash)
+    FROM documents d SEMI JOIN batch USING (content_hash)
     JOIN sources s USING (content_hash) GROUP BY ALL
 """
 _PAGES = """
     WITH own_dates AS (
         SELECT content_hash, page, list(DISTINCT value) AS dates
-        FROM dates SEMI JOIN changed USING (content_hash) GROUP BY ALL
+        FROM dates SEMI JOIN batch USING (content_hash) GROUP BY ALL
     ), own_mentions AS (
         SELECT content_hash, page, list(DISTINCT kind) AS kinds, list(DISTINCT value) AS mentioned
-        FROM mentions SEMI JOIN changed USING (content_hash) GROUP BY ALL
+        FROM mentions SEMI JOIN batch USING (content_hash) GROUP BY ALL
     ), own_notes AS (
         SELECT content_hash, coalesce(page, 1) AS page, list(text ORDER BY row) AS notes
-        FROM (SELECT rowid AS row, * FROM notes) SEMI JOIN changed USING (content_hash) GROUP BY ALL
+        FROM (SELECT rowid AS row, * FROM notes) SEMI JOIN batch USING (content_hash) GROUP BY ALL
     )
     SELECT content_hash, page, text, language, dates, kinds, mentioned, notes
-    FROM (FROM pages WHERE rowid >= $1) SEMI JOIN changed USING (content_hash)
+    FROM (FROM pages WHERE rowid BETWEEN $1 AND $2) SEMI JOIN batch USING (content_hash)
     LEFT JOIN own_dates USING (content_hash, page) LEFT JOIN own_mentions USING (content_hash, page)
     LEFT JOIN own_notes USING (content_hash, page)
 """
@@ -164,16 +164,31 @@ def _short_path(source: dict[str, Any]) -> str:
 
 
 def _entries(catalog: duckdb.DuckDBPyConnection) -> Iterator[tantivy.Document]:
+    """Yield the changed documents' entries, in batches whose rows were appended together."""
+    batches = f"""
+        SELECT DISTINCT rowid // {_DOCUMENTS_AT_ONCE} FROM internal.revisions
+        WHERE content_hash IN (FROM changed) ORDER BY 1
+    """
+    members = f"""
+        CREATE OR REPLACE TEMP TABLE batch AS SELECT content_hash FROM internal.revisions
+        WHERE rowid // {_DOCUMENTS_AT_ONCE} = ? AND content_hash IN (FROM changed)
+    """
+    for number in catalog.execute(batches).fetchall():
+        catalog.execute(members, number)
+        yield from _entries_of_batch(catalog)
+
+
+def _entries_of_batch(catalog: duckdb.DuckDBPyConnection) -> Iterator[tantivy.Document]:
     abouts = {}
     for content_hash, name, title, page_count, sources in _rows(catalog, _DOCUMENTS):
         abouts[content_hash] = about = _About(content_hash, name, title, sources)
         if about.record and not page_count:  # A file that did not open can still be found by its name.
             yield about.entry(0, "")
-    # What changed was appended, so the text of all earlier rows need not be read.
-    [(first,)] = catalog.execute(
-        "SELECT min(rowid) FROM pages WHERE content_hash IN (FROM changed)"
+    # So that the text of the other rows need not be read.
+    [span] = catalog.execute(
+        "SELECT min(rowid), max(rowid) FROM pages WHERE content_hash IN (FROM batch)"
     ).fetchall()
-    for content_hash, page, text, language, dates, kinds, mentioned, notes in _rows(catalog, _PAGES, first):
+    for content_hash, page, text, language, dates, kinds, mentioned, notes in _rows(catalog, _PAGES, *span):
         entry = abouts[content_hash].entry(
             page, f" {BARRIER} ".join([text, *_rejoined(text), *(notes or ())])
         )

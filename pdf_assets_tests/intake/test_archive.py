@@ -4,6 +4,8 @@ import sys
 import pytest
 
 from pdf_assets.intake.folders import walk
+from pdf_assets.intake.request import list_sources
+from pdf_assets.search.publish import publish_index
 from pdf_assets.store.layout import ORIGINAL_RECORD
 from pdf_assets_tests import pdfs
 
@@ -66,3 +68,23 @@ def test_a_name_that_is_not_utf8(project):
     project.add(os.fsdecode(b"caf\xe9.pdf"), pdfs.text_pdf("Menu"))
     project.process()
     assert project.statuses() == {"caf\\xe9.pdf": "ok"}
+
+
+def test_a_listing_that_is_taken_in_parts_gives_what_one_part_would(project, monkeypatch):
+    monkeypatch.setattr("pdf_assets.intake.packed._BATCH", 2)
+    monkeypatch.setattr("pdf_assets.intake.archive._LOOKED_UP_AT_ONCE", 3)
+    monkeypatch.setattr("pdf_assets.search.indexing._DOCUMENTS_AT_ONCE", 2)
+    for word in ("walrus", "narwhal"):
+        for number in range(7):
+            project.add(f"{number}.pdf", pdfs.text_pdf(f"{word} {number}", f"{word} again"))
+        project.process()
+        publish_index(project.settings())
+        assert project.found(word) == [(f"{number}.pdf", page) for number in range(7) for page in (1, 2)]
+    assert project.sql("SELECT is_current, count(*) FROM sources GROUP BY 1 ORDER BY 1") == [
+        (False, 7),
+        (True, 7),
+    ]
+    places = [str(project.inbox), str(project.inbox / "3.pdf")]
+    sources = list_sources(places, project.settings()).sources
+    assert len(sources) == 7
+    assert [source.path for source in sources] == [None if n == 3 else f"{n}.pdf" for n in range(7)]

@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -112,11 +113,14 @@ def _pixels(page: PdfPage, scale: float, region: tuple[int, ...]) -> NDArray[np.
 def _passages(survey: Survey, layer: TextLayerReading, hidden: dict[int, bool]) -> Iterator[Covered]:
     """Yield the runs of words on a line that are mostly hidden."""
     origins = layer.origins().tolist()
+    places = [index for index, glyph in enumerate(origins) if glyph in hidden]
 
     def glyphs_of(word: re.Match[str]) -> list[int]:
         return [origins[index] for index in range(*word.span()) if layer.units[index].isalnum()]
 
     def is_hidden(word: re.Match[str]) -> bool:
+        if bisect_left(places, word.start()) == bisect_left(places, word.end()):
+            return False
         own = glyphs_of(word) or origins[word.start() : word.end()]
         count = sum(glyph in hidden for glyph in own)
         return word[0] != "\n" and (count > 0.6 * len(own) or count > 2)

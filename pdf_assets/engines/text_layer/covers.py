@@ -4,7 +4,7 @@ import ctypes
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
-from itertools import compress, repeat
+from itertools import compress, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -153,6 +153,8 @@ def _is_painted(cover: Cover, x: NDArray[np.float32], y: NDArray[np.float32]) ->
             first = index
         following.append(first)
         corners.append(complex(a * u.value + c * v.value + e, b * u.value + d * v.value + f))
+    if modes[0].value and _is_box(corners, cover.sides):
+        return np.ones(len(x), bool)
     start, points = np.array(corners, complex)[:, None], x + 1j * y
     side = start[following] - start
     along = (points - start) * side.conj()
@@ -164,6 +166,14 @@ def _is_painted(cover: Cover, x: NDArray[np.float32], y: NDArray[np.float32]) ->
         nearest = start + side * np.clip(along.real / np.maximum(abs(side) ** 2, 1e-9), 0, 1)
         is_painted |= (abs(points - nearest) < reach).any(axis=0)
     return is_painted
+
+
+def _is_box(corners: list[complex], sides: tuple[float, float, float, float]) -> bool:
+    """Say whether an outline goes once around its bounds, as most do."""
+    if len(corners) not in (4, 5):
+        return False
+    twice_the_area = sum((a.conjugate() * b).imag for a, b in pairwise([*corners, corners[0]]))
+    return abs(twice_the_area) > 1.999 * (sides[2] - sides[0]) * (sides[3] - sides[1])
 
 
 def text_object(page: PdfPage, glyph: int) -> int | None:
