@@ -27,6 +27,7 @@ def test_text_and_tables_are_kept_as_they_are_without_libreoffice_or_ocr(project
     for name, text in wanted.items():
         project.add(name, text.replace("\n", "\r\n").encode())
     project.add("ids.csv", identifiers.encode())
+    project.add("stated.csv", b"sep=;\r\na,b,c;d\r\n1,2,3;4\r\n")
     project.add("gaps.csv", b'a;b;c\n;1,5;\n2,5;;"x\ny"\n')
     project.add(
         "colours.log", b"\x1b[1;31mERROR\x1b[0m disk \x1b]0;title\x07b\bbold\n" * 9 + bytes(30) + b"end"
@@ -35,6 +36,7 @@ def test_text_and_tables_are_kept_as_they_are_without_libreoffice_or_ocr(project
     project.process(soffice="no-such-program", ocr_mode="force")
     wanted |= {
         "ids.csv": identifiers.replace(",", "\t"),
+        "stated.csv": "a,b,c\td\n1,2,3\t4",
         "gaps.csv": "a\tb\tc\n\t1,5\t\n2,5\t\tx y",
         "turkish.txt": TURKISH,
     }

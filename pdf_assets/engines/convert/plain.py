@@ -17,6 +17,7 @@ _TERMINAL_CODES = re.compile(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-B]|[=>78])|.\x08"
 )
 _DECLARATION = re.compile(rb"""(?i)<(?:\?xml[^>]*encoding|meta[^>]*charset)\s*=\s*["']?(?!utf-16)([\w-]+)""")
+_STATED_DELIMITER = re.compile(r'(?i)"?sep=([^\w"\r\n])"?(?:\r\n?|\n)')  # A first line for Excel.
 _DECLARED_WITHIN_BYTES = 4096
 _UTF_8_MARK = b"\xef\xbb\xbf"
 
@@ -32,7 +33,9 @@ def convert(task: Task) -> None:
         return
     csv.field_size_limit(sys.maxsize)
     text = text.replace("\0", " ")
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=_delimiter(text[:20_000]))
+    stated = _STATED_DELIMITER.match(text)
+    text, delimiter = (text[stated.end() :], stated[1]) if stated else (text, _delimiter(text[:20_000]))
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
     set_tables(task, [Table("", rows)])
 
 
