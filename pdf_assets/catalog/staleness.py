@@ -21,7 +21,7 @@ _KINDS = "SELECT DISTINCT stage, flags, data_version, recipe FROM internal.prove
 _RESULTS = """
     WITH doubtful AS (
         FROM internal.provenance WHERE stage = $stage AND NOT is_deferred AND {condition}
-            AND NOT list_contains($current::VARCHAR[], concat_ws(' ', flags, data_version, recipe))
+            AND NOT list_contains($sound::VARCHAR[], concat_ws(' ', flags, data_version, recipe))
     )
     SELECT content_hash, flags, fingerprint, data_version, [digests[need] FOR need IN $needs::VARCHAR[]]
     FROM doubtful LEFT JOIN (
@@ -89,7 +89,7 @@ def stale_documents(
         ]
         if len(current) == len(own):
             continue
-        named = {"stage": stage.name, "needs": list(stage.needs), "current": current, **parameters}
+        named = {"stage": stage.name, "needs": list(stage.needs), "sound": current, **parameters}
         rows = catalog.execute(_RESULTS.format(condition=condition), named).fetchall()
         for content_hash, flags, made_from, data_version, digests in rows:
             is_current = made_from == fingerprint(today.of(stage, flags)[0], digests)

@@ -45,9 +45,9 @@ def test_a_backfill_that_loses_a_worker_ends_with_a_single_machines_catalogue(pr
         backfill = launch_backfill(ui := f"http://127.0.0.1:{port}", STAGE_NAMES, keys)
 
         with dg.DagsterInstance.get() as instance:
-            # Once it has stored part of a document, and holds that document's lock.
+            # Once it has made part of a document, and holds that document's lock.
             victim = cluster.processes[WORKERS[0]]
-            wait_for(lambda: any((folder / WORKERS[0] / "work" / "tmp").glob("*/text.jsonl")), 300)
+            wait_for(lambda: any((folder / WORKERS[0] / "work" / "tmp").glob("*/new/text.jsonl")), 300)
             os.killpg(victim.pid, signal.SIGKILL)
             assert wait_for(lambda: backfill_outcome(ui, backfill), 400, 1) == "COMPLETED_SUCCESS"
             runs = instance.get_runs()
