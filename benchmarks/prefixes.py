@@ -12,11 +12,11 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks import generated
 from benchmarks.measure import cost, environment, peak_megabytes, timed
-from benchmarks.scale import INGEST
 from pdf_assets import open_archive
 from pdf_assets_tests.project import Project, wait_for
 
 DOCUMENTS = int(os.environ.get("BENCH_DOCUMENTS", 300_000))
+INGEST = ("pdf-assets", "ingest", "--no-ocr", "--workers", "2", "--select", "text,search_index")
 
 
 def growth(folder):
@@ -26,7 +26,7 @@ def growth(folder):
         for count, place in ((DOCUMENTS // 10, folder / "tenth"), (DOCUMENTS, home)):
             inputs = generated.write_single_pages(folder / f"in-{count}", range(count))
             os.sync()
-            seconds, peak = timed(peak_megabytes, *INGEST, inputs, home=place, pause=0.25)
+            seconds, peak = timed(peak_megabytes, *INGEST, inputs, home=place, pause=0.5)
             figures.append((1000 * seconds / count, peak.together, peak.unmapped))
             yield "{:,} documents: {:.1f} ms a document, {:.0f} MB, or {:.0f} without mapped files".format(
                 count, *figures[-1]

@@ -22,7 +22,7 @@ LOST = "lost"  # The revision of a lost document.
 GONE = ""  # The revision of an added stage's result that is no longer there.
 
 
-_MOST_NAMED = 2000  # Beyond this many documents, all revisions load faster than those that are named.
+_MOST_NAMED = 20_000  # Beyond this many documents, all revisions load faster than those that are named.
 _REFUSED = "refused"
 
 

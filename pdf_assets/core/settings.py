@@ -145,7 +145,7 @@ class Settings(BaseSettings):
     @property
     def batch_size(self) -> int:
         """The most documents in a run of `ingest` or a sensor."""
-        return self.documents_per_run or 2000
+        return self.documents_per_run or (10_000 if self.is_by_prefix else 2000)
 
     @property
     def is_by_prefix(self) -> bool:
