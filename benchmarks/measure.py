@@ -13,6 +13,12 @@ import psutil
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
 CORE = "raw_pdf,split_pages,thumbnails,text,ocr,dates,page_stream"
 
+DUMMY_AWS = {
+    "AWS_ACCESS_KEY_ID": "dummy",
+    "AWS_SECRET_ACCESS_KEY": "dummy",
+    "AWS_EC2_METADATA_DISABLED": "true",
+}
+
 
 class Cost(NamedTuple):
     wall: float

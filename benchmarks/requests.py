@@ -4,14 +4,12 @@ import os
 from contextlib import closing
 
 from benchmarks import generated
-from benchmarks.measure import cost
+from benchmarks.measure import DUMMY_AWS, cost
 from pdf_assets_tests.servers import Bucket, Relay, seaweedfs
 
 
 def to_a_store_on_s3(folder):
-    os.environ.update(
-        AWS_ACCESS_KEY_ID="dummy", AWS_SECRET_ACCESS_KEY="dummy", AWS_EC2_METADATA_DISABLED="true"
-    )
+    os.environ.update(DUMMY_AWS)
     inputs = folder / "in"
     with seaweedfs(folder) as client, closing(Relay((bucket := Bucket(client)).endpoint)) as relay:
         store = f"PDF_ASSETS_STORE_URL={bucket.url()}", f"PDF_ASSETS_S3_ENDPOINT_URL={relay.endpoint}"

@@ -7,7 +7,7 @@ import dagster as dg
 import duckdb
 import polars as pl
 
-from benchmarks.measure import timed
+from benchmarks.measure import DUMMY_AWS, timed
 from pdf_assets import Settings, build_definitions
 from pdf_assets.intake.bucket import bucket_sources
 from pdf_assets.search.publish import publish
@@ -18,9 +18,7 @@ KEYS = 100_000
 
 
 def tick_over_a_large_bucket(folder):
-    os.environ.update(
-        AWS_ACCESS_KEY_ID="dummy", AWS_SECRET_ACCESS_KEY="dummy", AWS_EC2_METADATA_DISABLED="true"
-    )
+    os.environ.update(DUMMY_AWS)
     with seaweedfs(folder) as client, ThreadPoolExecutor(4) as threads:
         bucket = Bucket(client)
         list(threads.map(lambda number: bucket.put(f"{number // 1000:03}/{number:06}.pdf", b""), range(KEYS)))

@@ -1,6 +1,5 @@
 """Register documents, and find which of them a run has anything to do for."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import dagster as dg
@@ -53,11 +52,11 @@ class Backlog:
 def _reported(instance: dg.DagsterInstance, settings: Settings, stage: str, keys: Sequence[str]) -> set[str]:
     """Keep the partitions that were materialized: a prefix, after it last gained or lost a document."""
     reported: set[str] = set()
+    asset, originals = asset_key(settings, stage), asset_key(settings, ORIGINALS)
     for part in map(set, partitions.in_parts(keys)):
-        made, observed = latest_event_ids(instance, asset_key(settings, stage), part), Counter[str]()
-        if settings.is_by_prefix:
-            observed.update(
-                latest_event_ids(instance, asset_key(settings, ORIGINALS), part, is_observed=True)
-            )
-        reported.update(key for key, event_id in made.items() if event_id > observed[key])
+        made = latest_event_ids(instance, asset, part)
+        observed = (
+            latest_event_ids(instance, originals, part, is_observed=True) if settings.is_by_prefix else {}
+        )
+        reported.update(key for key, event_id in made.items() if event_id > observed.get(key, 0))
     return reported
