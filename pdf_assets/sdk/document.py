@@ -176,7 +176,7 @@ class Document:
 
         def draw(number: int) -> bytes:
             with PdfPage(pdf, number) as page:
-                return render_thumbnail(page).without_needless_colour().png()
+                return render_thumbnail(page).compacted().png()
 
         return draw
 

@@ -20,7 +20,7 @@ class Thumbnails(PageStage):
     output = PAGE_PICTURES
 
     def process(self, page: PdfPage) -> PageOutput:
-        bitmap = render_thumbnail(page).without_needless_colour()
+        bitmap = render_thumbnail(page).compacted()
         png = bitmap.png()
         facts: Facts = {"size_bytes": len(png)}
         if page.number == 1:

@@ -11,6 +11,7 @@ from pdf_assets.engines.pdf.pdfium import Pdf, PdfPage
 from pdf_assets.engines.pdf.survey import Survey
 from pdf_assets.engines.text_layer import read_text_layer
 from pdf_assets.engines.text_layer.covered import covered_text
+from pdf_assets.engines.text_layer.covers import find_suspects
 from pdf_assets_tests.pdfs import add_page, lines, noise, photograph, picture, to_bytes
 
 TEXT = (
@@ -45,6 +46,9 @@ def covered(content, annotation=None, rotation=0):
         (BOX + TEXT, None),
         (TEXT + b"1 g" + BOX, None),
         (TEXT + b"20 w 196 704 m 300 704 l S", None),
+        (TEXT + b"104 w 248 694 m 248 714 l S", None),
+        (TEXT + b"1 J 24 w 204 704 m 292 704 l S", None),
+        (TEXT + b"20 w 196 704 m 250 705 l 300 704 l S", None),
         (TEXT + PASTED % b"Black", None),
         (TEXT + PASTED % b"Photo", None),
         (SCAN + b"q 3 Tr " + TEXT + b"Q " + BOX, None),
@@ -75,3 +79,12 @@ def test_hidden_words_are_found_with_their_box(content, annotation):
 )
 def test_grounds_highlights_and_ocr_layers_hide_nothing(content, annotation):
     assert covered(content, annotation) == []
+
+
+@pytest.mark.parametrize(("cap", "is_suspect"), [(0, False), (1, True)])
+def test_a_short_line_with_a_broad_pen_is_a_rule_unless_its_ends_are_round(cap, is_suspect):
+    with pikepdf.new() as pdf:
+        add_page(pdf, TEXT + b"%d J 60 w 240 704 m 240.5 704 l S" % cap)
+        data = to_bytes(pdf)
+    with Pdf(io.BytesIO(data)) as opened, PdfPage(opened, 1) as page:
+        assert bool(find_suspects(page, Survey(page), read_text_layer(page))) == is_suspect

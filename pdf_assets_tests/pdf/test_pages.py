@@ -106,16 +106,23 @@ def test_a_scan_between_text_pages_is_read_and_a_blank_page_is_not(project):
 
 
 @pytest.mark.parametrize(
-    ("colour", "mode"), [(b"0.5 g", "L"), (b"1 1 0.9 rg", "RGB"), (b"0.9 1 1 rg", "RGB")]
+    ("colour", "mode", "error"),
+    [
+        (b"0.5 g", "L", 0),
+        (b"0 0 0 1 k", "L", 4),
+        (b"1 1 0.9 rg", "RGB", 3),
+        (b"0.9 1 1 rg", "RGB", 3),
+        (b"1 0 0 rg", "RGB", 3),
+    ],
 )
-def test_a_thumbnail_is_grey_only_if_no_pixel_has_colour(project, colour, mode):
+def test_a_thumbnail_is_grey_only_if_no_pixel_has_colour(project, colour, mode, error):
     with pikepdf.new() as pdf:
         pdfs.add_page(pdf, pdfs.lines("Text") + colour + b" 610 0 2 2 re f")
         key = project.add("a.pdf", pdfs.to_bytes(pdf))
     project.process(selected=["page_stream"])
     stored = Image.open(io.BytesIO(project.stream(key)[0][0].thumbnail))
     with Pdf(project.inbox / "a.pdf") as pdf, PdfPage(pdf, 1) as page:
-        assert (stored.mode, stored.convert("RGB").tobytes()) == (
-            mode,
-            render_thumbnail(page).image().tobytes(),
-        )
+        drawn = np.asarray(render_thumbnail(page).image(), int)
+    kept = np.asarray(stored.convert("RGB"))
+    assert (stored.mode, kept.max()) == (mode, 255)
+    assert abs(kept - drawn).max() <= error

@@ -47,6 +47,15 @@ def read_string(function: Callable[..., int], *arguments: object) -> str:
     return bytes(buffer)[:-2].decode("utf-16-le", errors="replace")
 
 
+def by_address(function: Any, result: type = ctypes.c_int) -> Any:
+    """Give a PDFium function as one whose first argument is an address, and whose others are not checked.
+
+    That is several times as fast, for calls that are made for every object of a page. The other
+    arguments must be small integers or come from `ctypes.byref`.
+    """
+    return ctypes.cast(function, ctypes.PYFUNCTYPE(result, ctypes.c_void_p))
+
+
 def _file_access(file: IO[bytes]) -> Handle:
     def read(_: object, position: int, buffer: Handle, size: int) -> bool:
         file.seek(position)

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from PIL import Image
 
 THUMBNAIL_PX = 700
-_BANDS = 8
+_BAND_ROWS = 100  # A band stays in the cache, and colour ends the search.
+_TINT = 4  # Of 255. Black ink is drawn as (35, 31, 32).
 
 
 class Bitmap(NamedTuple):
@@ -42,18 +43,24 @@ class Bitmap(NamedTuple):
         mode = "RGB" if self.channels == 3 else "L"
         return Image.frombytes(mode, (self.width, self.height), self.pixels, "raw", mode, self.stride)
 
-    def without_needless_colour(self) -> "Bitmap":
-        """The same RGB pixels in one channel, if all are grey. Their PNG is then much smaller."""
+    def compacted(self) -> "Bitmap":
+        """Give RGB pixels that look the same, and whose PNG is much smaller. These may be overwritten.
+
+        They become grey if they are no more tinted than a printer's black, and else keep six bits a channel.
+        """
         import numpy as np  # As with Pillow.
 
         rows = np.frombuffer(self.rows, np.uint8, self.height * self.stride).reshape(self.height, -1)
-        for band in np.array_split(rows, _BANDS):  # A band stays in the cache, and colour ends the search.
+        for top in range(0, self.height, _BAND_ROWS):
             # Each byte against the next, which is far faster than channel against channel.
-            steps = np.bitwise_or.reduce(band[:, 1:-1] ^ band[:, 2:])
-            if steps[0::3].any() or steps[1::3].any():
+            one, other = rows[top : top + _BAND_ROWS, 1:-1], rows[top : top + _BAND_ROWS, 2:]
+            steps = (np.maximum(one, other) - np.minimum(one, other)).max(axis=0)
+            if max(steps[0::3].max(), steps[1::3].max()) > _TINT:
+                rows &= 0b11111100
+                rows |= rows // 64  # So that white stays white.
                 return self
         grey = bytearray(self.height * (self.width + 1) + 1)
-        np.frombuffer(grey, np.uint8)[:-1].reshape(self.height, -1)[:] = rows[:, ::3]
+        np.frombuffer(grey, np.uint8)[:-1].reshape(self.height, -1)[:, 1:] = rows[:, 2::3]
         return Bitmap(grey, self.width, self.height, 1)
 
     def png(self) -> bytes:

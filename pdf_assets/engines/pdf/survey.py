@@ -5,12 +5,12 @@ import itertools
 import sys
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import compress, repeat
+from itertools import repeat
 from typing import NamedTuple
 
 import pypdfium2_raw as raw
 
-from pdf_assets.engines.pdf.pdfium import Handle, PdfPage
+from pdf_assets.engines.pdf.pdfium import Handle, PdfPage, by_address
 from pdf_assets.engines.pdf.text import annotations
 
 Matrix = tuple[float, float, float, float, float, float]
@@ -20,11 +20,11 @@ _SAMPLED_CHARACTERS = 16
 _MAX_LINE_POINTS = 40  # Anything taller is a heading or a watermark.
 _MIN_LETTER_SEGMENTS = 10
 
-# Every page's objects are listed, thousands on some. With plain addresses that is several times as fast.
-_GET_OBJECT = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_ulong)
-_OBJECT_OF_PAGE = ctypes.cast(raw.FPDFPage_GetObject, _GET_OBJECT)
-_OBJECT_OF_FORM = ctypes.cast(raw.FPDFFormObj_GetObject, _GET_OBJECT)
-_TYPE_OF_OBJECT = ctypes.cast(raw.FPDFPageObj_GetType, ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p))
+_OBJECT_OF_PAGE = by_address(raw.FPDFPage_GetObject, ctypes.c_void_p)
+_OBJECT_OF_FORM = by_address(raw.FPDFFormObj_GetObject, ctypes.c_void_p)
+_TYPE_OF_OBJECT, _COUNT_SEGMENTS, _RENDER_MODE = map(
+    by_address, (raw.FPDFPageObj_GetType, raw.FPDFPath_CountSegments, raw.FPDFTextObj_GetTextRenderMode)
+)
 
 
 class Rect(NamedTuple):
@@ -83,10 +83,11 @@ class Survey:
     def letter_segments(self) -> int:
         """The segments of filled shapes that are intricate enough to be letters."""
         total, fill, stroke = 0, ctypes.c_int(), ctypes.c_int()
-        for item, _ in self.objects(raw.FPDF_PAGEOBJ_PATH):
-            if (segments := raw.FPDFPath_CountSegments(item)) >= _MIN_LETTER_SEGMENTS:
-                raw.FPDFPath_GetDrawMode(item, fill, stroke)
-                total += segments if fill.value else 0
+        for addresses, kinds, _ in self.groups:
+            for path in of_kind(raw.FPDF_PAGEOBJ_PATH, addresses, kinds):
+                if (segments := _COUNT_SEGMENTS(path)) >= _MIN_LETTER_SEGMENTS:
+                    raw.FPDFPath_GetDrawMode(ctypes.cast(path, raw.FPDF_PAGEOBJECT), fill, stroke)
+                    total += segments if fill.value else 0
         return total
 
     def text_cover(self, region: Rect) -> float:
@@ -128,8 +129,10 @@ class Survey:
         return sum(kinds.count(raw.FPDF_PAGEOBJ_TEXT) for _, kinds, _ in self.groups)
 
     def invisible_text_objects(self) -> int:
-        modes = (raw.FPDFTextObj_GetTextRenderMode(item) for item, _ in self.objects(raw.FPDF_PAGEOBJ_TEXT))
-        return sum(mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE for mode in modes)
+        modes = (
+            list(map(_RENDER_MODE, addresses)) for addresses, _, _ in self.groups
+        )  # Unknown, if no text.
+        return sum(own.count(raw.FPDF_TEXTRENDERMODE_INVISIBLE) for own in modes)
 
     def unmapped_text(self) -> str:
         """The characters for which the font gave only a code. A stray one or two may be missed."""
@@ -150,7 +153,7 @@ class Survey:
     def objects(self, wanted: int) -> Iterator[tuple[Handle, Matrix]]:
         """Yield the objects of one type, each with the matrix of the forms that it is nested in."""
         for addresses, kinds, matrix in self.groups:
-            for address in compress(addresses, map(wanted.__eq__, kinds)) if wanted in kinds else ():
+            for address in of_kind(wanted, addresses, kinds):
                 yield ctypes.cast(address, raw.FPDF_PAGEOBJECT), matrix
 
     @cached_property
@@ -162,7 +165,7 @@ class Survey:
             addresses = list(map(get, repeat(ctypes.addressof(holder.contents)), range(count)))
             kinds = list(map(_TYPE_OF_OBJECT, addresses))
             groups.append((addresses, kinds, matrix))
-            for address in compress(addresses, map(raw.FPDF_PAGEOBJ_FORM.__eq__, kinds)):
+            for address in of_kind(raw.FPDF_PAGEOBJ_FORM, addresses, kinds):
                 form = ctypes.cast(address, raw.FPDF_PAGEOBJECT)
                 inner = then(matrix_of(form), matrix)
                 holders.append((_OBJECT_OF_FORM, form, raw.FPDFFormObj_CountObjects(form), inner))
@@ -175,9 +178,7 @@ class Survey:
     @cached_property
     def _places(self) -> dict[int, int]:
         forms = (
-            a
-            for addresses, kinds, _ in self.groups
-            for a in compress(addresses, map(raw.FPDF_PAGEOBJ_FORM.__eq__, kinds))
+            a for addresses, kinds, _ in self.groups for a in of_kind(raw.FPDF_PAGEOBJ_FORM, addresses, kinds)
         )
         inside = {form: group[0] for form, group in zip(forms, self.groups[1:], strict=True)}
 
@@ -198,6 +199,12 @@ class Survey:
             xs.append(x.value / _GRID)
             ys.append(y.value / _GRID)
         return Rect(min(xs), min(ys), max(xs), max(ys))
+
+
+def of_kind(wanted: int, addresses: list[int], kinds: list[int]) -> list[int]:
+    if wanted not in kinds:
+        return []
+    return [address for address, kind in zip(addresses, kinds, strict=True) if kind == wanted]
 
 
 def to_shown(page: PdfPage) -> Matrix:
