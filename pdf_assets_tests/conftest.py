@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
+from pdf_assets_tests.forked import ForkedWorker
 from pdf_assets_tests.fulltext.repository import serving_repository
 from pdf_assets_tests.project import CORPUS, ROOT, Project
 from pdf_assets_tests.servers import Bucket, GoogleBucket, gcs_emulator, program, seaweedfs
@@ -51,6 +52,12 @@ def _own_environment(monkeypatch, tmp_path):
     yield
     os.environ.clear()
     os.environ.update(saved)
+
+
+@pytest.fixture(autouse=True)
+def _quick_workers(request, monkeypatch):
+    if not request.node.get_closest_marker("fresh_workers"):
+        monkeypatch.setattr("pdf_assets.workers.worker.start_process", ForkedWorker)
 
 
 @pytest.fixture

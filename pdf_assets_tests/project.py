@@ -1,6 +1,7 @@
 """A user's folder, with the ways in which tests act on it."""
 
 import hashlib
+import itertools
 import os
 import socket
 import subprocess
@@ -68,6 +69,11 @@ class Project:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
         return hashlib.sha1(data).hexdigest()
+
+    def add_in(self, prefix, name, data):
+        """Add a PDF, with a comment at its end that gives its content hash this prefix."""
+        tried = (data + b"%%%d\n" % number for number in itertools.count())
+        return self.add(name, next(t for t in tried if hashlib.sha1(t).hexdigest().startswith(prefix)))
 
     def settings(self, **values):
         return Settings(**{"home": self.home, "workers": 2, **values})

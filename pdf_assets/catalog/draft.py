@@ -40,6 +40,12 @@ _BY_STAGE = ("stage_results", "internal.provenance")
 
 
 def update_draft(draft: Path, settings: Settings, changes: Revisions, *, is_new: bool) -> None:
+    # A part at a time, since DuckDB keeps in memory what a connection has read or written.
+    for number, part in enumerate(changes.parts()):
+        _apply(draft, settings, part, is_new=is_new and not number)
+
+
+def _apply(draft: Path, settings: Settings, changes: Revisions, *, is_new: bool) -> None:
     store, recipes, min_confidence = Store(settings), Recipes(settings), changes.min_confidence
     with connect(draft, read_only=False) as catalog:
         catalog.execute("SET TimeZone = 'UTC'")

@@ -1,10 +1,11 @@
 """Ask the catalogue which inputs were read already, so that they are not fetched or hashed again."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from pdf_assets.catalog.connection import connect
 from pdf_assets.catalog.publish import open_catalog
+from pdf_assets.catalog.queries import rows
 from pdf_assets.catalog.replica import pull
 from pdf_assets.core.settings import Settings
 from pdf_assets.store.records import Source
@@ -59,15 +60,14 @@ def awaiting_services(settings: Settings, stages: Collection[str]) -> list[str]:
     return [content_hash for (content_hash,) in ask(settings, query, list(stages))]
 
 
-def ask(settings: Settings, query: str, *parameters: object) -> list[Any]:
-    """Run a query, which has no rows while there is no catalogue.
+def ask(settings: Settings, query: str, *parameters: object) -> Iterator[Any]:
+    """Yield a query's rows, of which there are none while there is no catalogue.
 
     One that cannot be read raises `CatalogError`.
     """
-    if not _has_catalog(settings):
-        return []
-    with open_catalog(settings) as catalog:
-        return catalog.execute(query, parameters).fetchall()
+    if _has_catalog(settings):
+        with open_catalog(settings) as catalog:
+            yield from rows(catalog, query, *parameters)
 
 
 def _has_catalog(settings: Settings) -> bool:

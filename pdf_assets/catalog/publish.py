@@ -14,7 +14,7 @@ from pdf_assets.catalog.connection import CatalogError, Connection, check_catalo
 from pdf_assets.catalog.draft import update_draft
 from pdf_assets.catalog.queries import known_names
 from pdf_assets.catalog.replica import install, pull
-from pdf_assets.catalog.revisions import Revisions, find_changes, published_revisions
+from pdf_assets.catalog.revisions import find_changes, published_revisions
 from pdf_assets.catalog.schema import FORMAT_VERSION
 from pdf_assets.core.errors import UsageError
 from pdf_assets.core.settings import Settings
@@ -100,14 +100,14 @@ def _publish(settings: Settings, content_hashes: Iterable[str] | None, anew: boo
         is_ours = True
         with suppress(*[CatalogError] * anew):
             is_ours = pull(settings)
-        published = published_revisions(path, family) if is_ours and not anew else None
+        published = published_revisions(path) if is_ours and not anew else None
         if published is None:
             store.look_again()
         if family is None or published is None:
-            family = list(
+            family = sorted(
                 {*store.content_hashes(), *(known_names(path) if is_ours else ()), *store.lost.names()}
             )
-        changes = find_changes(store, path if is_ours else None, published or Revisions(), family, tables)
+        changes = find_changes(store, path if is_ours else None, published, family, tables)
         changes.min_confidence = settings.ocr_min_confidence
         if changes or published is None or published.min_confidence != changes.min_confidence:
             with store.scratch.temporary() as draft:

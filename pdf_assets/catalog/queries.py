@@ -1,5 +1,8 @@
 """The questions that the commands ask of the catalogue."""
 
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +11,18 @@ from pdf_assets.core.errors import CorruptFileError, UsageError
 
 Record = dict[str, Any]
 
+_ROWS_AT_ONCE = 2000
+
 
 def records(catalog: Connection, query: str, *parameters: object, **named: object) -> list[Record]:
     cursor = catalog.execute(query, named or parameters)
     names = [column[0] for column in cursor.description]
     return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+
+
+def rows(catalog: Connection, query: str, *parameters: object) -> Iterator[Any]:
+    """Yield the rows, of which few are in memory at once."""
+    return chain.from_iterable(iter(partial(catalog.execute(query, parameters).fetchmany, _ROWS_AT_ONCE), []))
 
 
 def row_counts(path: Path) -> dict[str, int]:

@@ -112,7 +112,7 @@ def _follow(settings: Settings, store: Store, notes: list[str]) -> None:
     from pdf_assets.catalog.draft import update_draft  # Slow to load, and a search seldom needs it.
     from pdf_assets.catalog.revisions import Revisions, published_revisions
 
-    if published_revisions(settings.catalog_path, ()) is None:  # It will be built anew.
+    if published_revisions(settings.catalog_path) is None:  # It will be built anew.
         return
     changes, folder = Revisions(), store.folder(CATALOG_FOLDER)
     for name in new:

@@ -1,16 +1,18 @@
 """Compare the store with what the catalogue reflects of it, without reading any record."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import xxhash
 from pydantic import BaseModel, ValidationError
 
-from pdf_assets.catalog.connection import CatalogError, connect
+from pdf_assets.catalog.connection import CatalogError, Connection, connect
+from pdf_assets.catalog.queries import rows
 from pdf_assets.catalog.schema import FORMAT_VERSION, added_tables
 from pdf_assets.catalog.vanished import update_losses
+from pdf_assets.core.batches import batched
 from pdf_assets.core.errors import RunError
 from pdf_assets.stages import BUILT_IN
 from pdf_assets.store.folder import Folder
@@ -21,8 +23,7 @@ from pdf_assets.store.store import Store
 LOST = "lost"  # The revision of a lost document.
 GONE = ""  # The revision of an added stage's result that is no longer there.
 
-
-_MOST_NAMED = 20_000  # Beyond this many documents, all revisions load faster than those that are named.
+_DOCUMENTS_AT_ONCE = 10_000
 _REFUSED = "refused"
 
 
@@ -56,6 +57,19 @@ class Revisions:
         for stage, revisions in later.added.items():
             self.added[stage] |= revisions
 
+    def parts(self) -> Iterator["Revisions"]:
+        """Divide them by document. There is always a first part, which has what is no one document's."""
+        for number, keys in enumerate(_in_parts(sorted(self.content_hashes))):
+            part = Revisions(min_confidence=self.min_confidence)
+            part.core.update((key, self.core[key]) for key in keys if key in self.core)
+            for stage, revisions in self.added.items():
+                part.added[stage] = {key: revisions[key] for key in keys if key in revisions}
+            if not number:
+                part.tables = self.tables
+                if None in self.core:
+                    part.core[None] = self.core[None]
+            yield part
+
     def to_json(self) -> bytes:
         core = {key or _REFUSED: revision for key, revision in self.core.items()}
         return _Spelled.model_validate(vars(self) | {"core": core}).model_dump_json().encode()
@@ -75,8 +89,8 @@ class Revisions:
             self.added[stage][content_hash] = revision
 
 
-def published_revisions(path: Path, content_hashes: Collection[str] | None = None) -> Revisions | None:
-    """Read the revisions of at least these documents. None if the file is missing, unreadable or older."""
+def published_revisions(path: Path) -> Revisions | None:
+    """Read what is no one document's. None if the file is missing, unreadable or older."""
     if not path.exists():
         return None
     try:
@@ -86,16 +100,8 @@ def published_revisions(path: Path, content_hashes: Collection[str] | None = Non
                 raise RunError(f"{path} was written by a newer release. Upgrade pdf-assets.")
             if version < FORMAT_VERSION:
                 return None
-            query, named = "FROM internal.revisions", []
-            if content_hashes is not None and len(content_hashes) <= _MOST_NAMED:
-                query += " WHERE coalesce(content_hash, '') IN (SELECT unnest(string_split(?, ' ')))"
-                named = [" ".join(["", *content_hashes])]
-            published = Revisions(dict(catalog.execute(query, named).fetchall()))
-            for content_hash, stage, revision in catalog.execute("FROM internal.added_revisions").fetchall():
-                published.added[stage][content_hash] = revision
-            published.tables = added_tables(catalog)
-            [(published.min_confidence,)] = catalog.execute("FROM internal.thresholds").fetchall()
-            return published
+            [(min_confidence,)] = catalog.execute("FROM internal.thresholds").fetchall()
+            return Revisions(tables=added_tables(catalog), min_confidence=min_confidence)
     except CatalogError:
         return None
 
@@ -103,25 +109,60 @@ def published_revisions(path: Path, content_hashes: Collection[str] | None = Non
 def find_changes(
     store: Store,
     catalog_path: Path | None,
-    published: Revisions,
-    content_hashes: Collection[str],
+    published: Revisions | None,
+    content_hashes: Iterable[str],
     tables: Mapping[str, Table],
 ) -> Revisions:
-    """Return what differs for these documents, and those of `tables` that are new or have other columns."""
+    """Return what differs for these documents, and those of `tables` that are new or have other columns.
+
+    Unless there is something `published`, the catalogue only tells what is known of lost documents.
+    """
+    path, known = (None, {}) if published is None else (catalog_path, published.tables)
+    changes = Revisions(tables={name: table for name, table in tables.items() if known.get(name) != table})
+    if path and changes.tables:  # They are filled again.
+        with connect(path) as catalog:
+            _read_added(catalog, changes, "list_contains(?, stage)", list(changes.tables))
+    for keys in _in_parts(content_hashes):
+        before = _in_catalog(path, keys) if path else Revisions()
+        changes.update(_changes_among(store, catalog_path, before, keys))
+    return changes
+
+
+def _in_parts(content_hashes: Iterable[str]) -> list[list[str]]:
+    return list(batched(content_hashes, _DOCUMENTS_AT_ONCE)) or [[]]
+
+
+def _changes_among(
+    store: Store, catalog_path: Path | None, published: Revisions, content_hashes: Collection[str]
+) -> Revisions:
     now = _in_store(store, content_hashes)
     # What this run saw a while ago may be older than the catalogue.
-    if (differing := _differences(published, now, {})) and store.look_again(differing.content_hashes):
-        for folder in [store.refused] * (None in differing.core) + [store.lost] * (
-            LOST in published.core.values()
-        ):
-            folder.look_again()
+    if (differing := _differences(published, now)) and store.look_again(differing.content_hashes):
+        if None in differing.core:
+            store.refused.look_again()
+        if LOST in published.core.values():
+            store.lost.look_again()
         now = _in_store(store, content_hashes)
     update_losses(store, catalog_path, [k for k, r in now.core.items() if k and published.core.get(k) != r])
     for content_hash in filter(now.core.__contains__, store.lost.names()):
         now.core[content_hash] = LOST
         for revisions in now.added.values():
             revisions.pop(content_hash, None)
-    return _differences(published, now, tables)
+    return _differences(published, now)
+
+
+def _in_catalog(path: Path, content_hashes: Collection[str]) -> Revisions:
+    is_named = "coalesce(content_hash, '') IN (SELECT unnest(string_split(?, ' ')))"
+    names = " ".join(["", *content_hashes])
+    with connect(path) as catalog:
+        revisions = Revisions(dict(rows(catalog, f"FROM internal.revisions WHERE {is_named}", names)))
+        _read_added(catalog, revisions, is_named, names)
+    return revisions
+
+
+def _read_added(catalog: Connection, revisions: Revisions, condition: str, parameter: object) -> None:
+    for key, stage, revision in rows(catalog, f"FROM internal.added_revisions WHERE {condition}", parameter):
+        revisions.added[stage][key] = revision
 
 
 def _in_store(store: Store, content_hashes: Collection[str]) -> Revisions:
@@ -132,15 +173,12 @@ def _in_store(store: Store, content_hashes: Collection[str]) -> Revisions:
     return now
 
 
-def _differences(published: Revisions, now: Revisions, tables: Mapping[str, Table]) -> Revisions:
+def _differences(published: Revisions, now: Revisions) -> Revisions:
     changes = Revisions(
         {key: revision for key, revision in now.core.items() if published.core.get(key) != revision}
     )
-    changes.tables = {name: table for name, table in tables.items() if published.tables.get(name) != table}
     for stage in now.added.keys() | published.added.keys():
-        before, is_refilled = published.added[stage], stage in changes.tables
-        if is_refilled:
-            changes.added[stage].update(before)
+        before = published.added[stage]
         for key in filter(None, now.core):
             if (revision := now.added[stage].get(key, GONE)) != before.get(key, GONE):
                 changes.added[stage][key] = revision

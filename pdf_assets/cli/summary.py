@@ -1,10 +1,12 @@
 """What became of every input of one ingest."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable
 
 from pdf_assets.cli.labels import label, short
 from pdf_assets.cli.output import SOME_FAILED, say, say_some
+from pdf_assets.core.batches import PackedList
 from pdf_assets.intake.archive import Arrival
 from pdf_assets.pipeline.plan import Plan
 from pdf_assets.pipeline.progress import Progress
@@ -19,15 +21,16 @@ class Summary:
     def __init__(self, plan: Plan, stored: Iterable[str]) -> None:
         self._plan = plan
         self._started = time.monotonic()
-        self._labels: dict[str, tuple[str, ...]] = dict.fromkeys(stored, ())  # Its inputs, by content hash.
-        self._taken, self._new, self._duplicates = len(self._labels), 0, 0
+        self._documents = dict.fromkeys(stored)
+        self._labels = PackedList[tuple[str, str]]()  # Each input's, with its content hash.
+        self._taken, self._new, self._duplicates = len(self._documents), 0, 0
         self._failures: list[str] = []
         self._waiting_for_ocr = self._unfinished = self._pages = self._members = self._with_findings = 0
         self.is_interrupted = False
 
     @property
     def content_hashes(self) -> list[str]:
-        return list(self._labels)
+        return list(self._documents)
 
     @property
     def exit_code(self) -> int:
@@ -38,17 +41,17 @@ class Summary:
         if arrival.content_hash:
             self._new += arrival.is_new
             self._duplicates += not arrival.is_new
-            earlier = self._labels.get(arrival.content_hash, ())
-            self._labels[arrival.content_hash] = (*earlier, label(arrival.source))
+            self._documents[arrival.content_hash] = None
+            self._labels.append((arrival.content_hash, label(arrival.source)))
         else:
             self._failures.append(f"{label(arrival.source)} [refused] {arrival.source.error}")
 
     def finish(self, progress: Progress, *, is_processed: bool) -> None:
         self.is_interrupted, self._pages = progress.stop.is_set(), progress.read()[1]
         store = Store(self._plan.settings)
-        family = with_members(store, self._labels) if is_processed else []
-        self._members = max(0, len(family) - len(self._labels))
-        lost = store.lost.names()
+        family = with_members(store, self._documents) if is_processed else []
+        self._members = max(0, len(family) - len(self._documents))
+        lost, errors = store.lost.names(), {}
         for content_hash in family:
             if content_hash in lost:
                 name = read_loss(store, content_hash).name
@@ -61,8 +64,14 @@ class Summary:
             self._with_findings += any(result.findings for result in results)
             self._waiting_for_ocr += any(result.status == "deferred" for result in results)
             if error := self._plan.first_error(stored):
-                places = self._labels.get(content_hash) or store.places(document)
-                self._failures += [f"{place} {error}" for place in places]
+                errors[content_hash] = error
+        labels = defaultdict(list)
+        for content_hash, place in self._labels if errors else ():
+            if content_hash in errors:
+                labels[content_hash].append(place)
+        for content_hash, error in errors.items():
+            places = labels[content_hash] or store.places(store.document(content_hash))
+            self._failures += [f"{place} {error}" for place in places]
 
     def print(self, *, err: bool = False, verb: str | None = None) -> None:
         """Print the summary. With `verb`, the inputs are counted together, and not as new or duplicate."""

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
-from itertools import islice
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from pdf_assets.catalog import known_inputs
 from pdf_assets.catalog.connection import CatalogError
 from pdf_assets.catalog.publish import publish_catalog
+from pdf_assets.core.batches import batched
 from pdf_assets.core.errors import DocumentError
 from pdf_assets.core.settings import Settings
 from pdf_assets.intake.currency import supersede
@@ -76,9 +77,11 @@ class Intake:
 
     def archive(self, sources: Iterable[Source]) -> Iterator[Arrival]:
         """Ends early once the fetcher is stopped. Trouble with the store, not with a source, is raised."""
-        remaining = iter(sources)
-        while (some := list(islice(remaining, _LOOKED_UP_AT_ONCE))) and not self._fetcher.stop.is_set():
+        for some in self._until_stopped(sources, _LOOKED_UP_AT_ONCE):
             yield from self._archive_and_supersede(some)
+
+    def _until_stopped(self, sources: Iterable[Source], size: int) -> Iterator[list[Source]]:
+        return takewhile(lambda _: not self._fetcher.stop.is_set(), batched(sources, size))
 
     def _archive_and_supersede(self, sources: Sequence[Source]) -> Iterator[Arrival]:
         found: dict[str, str | int] = {}
@@ -100,8 +103,7 @@ class Intake:
             return use_catalog()
 
     def _archive_all(self, sources: Iterable[Source]) -> Iterator[Arrival]:
-        remaining = iter(sources)
-        while (some := list(islice(remaining, _AT_ONCE))) and not self._fetcher.stop.is_set():
+        for some in self._until_stopped(sources, _AT_ONCE):
             is_local = not self._settings.store_url and all(local_path(source) for source in some)
             with ExitStack() as stack:
                 drafts = {_place(s): stack.enter_context(self._store.scratch.temporary()) for s in some}

@@ -98,11 +98,12 @@ def _set_currency(folder: Folder, wanted: Mapping[str, bool]) -> None:
 
 def _unlisted(settings: Settings, prefix: str, listed: Container[str]) -> list[Change]:
     query = """
-        SELECT DISTINCT uri, content_hash FROM sources LEFT JOIN documents USING (content_hash)
-        WHERE is_current AND starts_with(uri, ?) AND len(audience) > 0 AND status IS DISTINCT FROM 'lost'
-        ORDER BY ALL
+        SELECT uri, content_hash FROM sources
+        ANTI JOIN (SELECT content_hash FROM documents WHERE status = 'lost') USING (content_hash)
+        WHERE is_current AND starts_with(uri, ?) AND len(audience) > 0
     """
-    return [Change(*row) for row in ask(settings, query, prefix) if row[0] not in listed]
+    unlisted = {Change(*row) for row in ask(settings, query, prefix) if row[0] not in listed}
+    return sorted(unlisted, key=lambda change: (change.uri, change.content_hash or ""))
 
 
 def _is_spooled(settings: Settings, uri: str) -> bool:

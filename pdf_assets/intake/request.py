@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain, starmap
 from pathlib import Path
 
+from pdf_assets.core.batches import PackedList
 from pdf_assets.core.errors import UsageError
 from pdf_assets.core.settings import Settings
 from pdf_assets.intake.bucket import bucket_sources
@@ -13,7 +14,6 @@ from pdf_assets.intake.currency import apply_changes, gone_from_bucket, gone_fro
 from pdf_assets.intake.folders import file_source, walk
 from pdf_assets.intake.manifest.matching import Matcher
 from pdf_assets.intake.manifest.records import Manifest
-from pdf_assets.intake.packed import PackedSources
 from pdf_assets.intake.urls import is_url, url_source
 from pdf_assets.store.buckets import buckets_at
 from pdf_assets.store.buckets.base import SCHEMES
@@ -26,7 +26,7 @@ class Listing:
     sources: Collection[Source]
     manifest: Manifest | None = None
     unlisted: list[Source] = field(default_factory=list)  # Among the sources: files that no row names.
-    contents: dict[str, set[str]] = field(default_factory=dict)  # The URIs in each folder and prefix.
+    contents: dict[str, PackedList[str]] = field(default_factory=dict)  # The URIs in each folder and prefix.
 
 
 def list_sources(
@@ -36,7 +36,7 @@ def list_sources(
     metadata: Mapping[str, str] = {},
 ) -> Listing:
     """List the sources to ingest. `places` are files, folders, URLs and prefixes in buckets."""
-    contents: dict[str, set[str]] = {}
+    contents: dict[str, PackedList[str]] = {}
     roots, urls = [], []
     for place in dict.fromkeys(places):
         if is_url(place):
@@ -56,35 +56,35 @@ def list_sources(
         sources = chain(listed, unlisted, remote)
     else:
         sources = chain(starmap(file_source, files), remote)
-    packed = PackedSources(tagged(source, settings, metadata) for source in sources)
+    packed = PackedList(tagged(source, settings, metadata) for source in sources)
     return Listing(packed, manifest, unlisted, contents)
 
 
 def _local_files(
-    roots: Sequence[Path], settings: Settings, contents: dict[str, set[str]]
+    roots: Sequence[Path], settings: Settings, contents: dict[str, PackedList[str]]
 ) -> Iterator[tuple[Path, Path]]:
     """Yield each file once, with the first folder that holds it or, if it was named, with itself."""
     named, seen = set(roots), set[str]()
     for root in roots:
         is_folder = root.is_dir()
-        listed = contents.setdefault(str(root), set()) if is_folder else set()
+        listed = contents.setdefault(str(root), PackedList()) if is_folder else PackedList()
         for file in walk([root], settings) if is_folder else [root]:
-            listed.add(uri := file.as_uri())
+            listed.append(uri := file.as_uri())
             if uri not in seen:
                 seen.add(uri)
                 yield file, file if file in named else root
 
 
 def _remote_sources(
-    urls: Sequence[str], settings: Settings, contents: dict[str, set[str]]
+    urls: Sequence[str], settings: Settings, contents: dict[str, PackedList[str]]
 ) -> Iterator[Source]:
     for url in urls:
         if not url.startswith(SCHEMES):
             yield url_source(url)
             continue
-        listed = contents[url] = set()
+        listed = contents[url] = PackedList()
         for source in bucket_sources(buckets_at(url, settings.s3_endpoint_url), url, settings):
-            listed.add(source.uri)
+            listed.append(source.uri)
             yield source
         if not listed:
             raise UsageError(f"{url} is neither an object nor a folder with objects in it.")
@@ -94,9 +94,9 @@ def mark_gone(listing: Listing, settings: Settings) -> None:
     """Record that the sources which these folders and prefixes no longer have are not current."""
     for place, listed in listing.contents.items():
         if place.startswith(SCHEMES):
-            apply_changes(settings, gone_from_bucket(settings, place, listed))
+            apply_changes(settings, gone_from_bucket(settings, place, set(listed)))
         else:
-            apply_changes(settings, gone_from_folder(settings, Path(place), listed))
+            apply_changes(settings, gone_from_folder(settings, Path(place), set(listed)))
 
 
 def drop_outdated_rows(listing: Listing, settings: Settings) -> None:

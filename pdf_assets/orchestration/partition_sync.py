@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from urllib.parse import quote
 
 import dagster as dg
 
+from pdf_assets.core.batches import batched
 from pdf_assets.core.settings import PREFIX_LENGTH, Settings
 from pdf_assets.orchestration import events, partitions
 from pdf_assets.orchestration.instance import open_instance
@@ -28,15 +28,15 @@ def restore_partitions(plan: Plan, content_hashes: Sequence[str]) -> None:
     @dg.op
     def report_stored_results(context: dg.OpExecutionContext) -> bool:
         if plan.settings.is_by_prefix:
-            for start in range(0, len(partitions.PREFIXES), _AT_ONCE):
-                report_prefixes(context, plan, partitions.PREFIXES[start : start + _AT_ONCE])
+            for prefixes in batched(partitions.PREFIXES, _AT_ONCE):
+                report_prefixes(context, plan, prefixes)
             return False
-        instance, remaining, has_failures = context.instance, iter(content_hashes), False
+        instance, has_failures = context.instance, False
         reported = {
             s.name: instance.get_materialized_partitions(asset_key(plan.settings, s.name))
             for s in plan.stages
         }
-        while documents := [store.document(key) for key in islice(remaining, _AT_ONCE)]:
+        for documents in batched(map(store.document, content_hashes), _AT_ONCE):
             stored = [Finished(document, document.results()) for document in documents]
             events.report(context, plan, stored, reported)
             has_failures |= any(r.status == "failed" for _, results in stored for r in results.values())

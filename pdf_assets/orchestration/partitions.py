@@ -6,6 +6,7 @@ from itertools import groupby
 import dagster as dg
 import xxhash
 
+from pdf_assets.core.batches import batched
 from pdf_assets.core.settings import PREFIX_LENGTH, Settings
 from pdf_assets.orchestration.internals.event_log import observe, observed_versions
 from pdf_assets.orchestration.naming import ORIGINALS, asset_key
@@ -37,12 +38,12 @@ def crowding(count: int) -> str | None:
 def register(instance: dg.DagsterInstance, settings: Settings, content_hashes: Sequence[str]) -> None:
     """Add a partition for each document that is new."""
     with Locks(settings).shared("register"):
-        for keys in in_parts(list(dict.fromkeys(content_hashes))):
+        for keys in in_parts(dict.fromkeys(content_hashes)):
             instance.add_dynamic_partitions(settings.partitions_name, keys)
 
 
-def in_parts(keys: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (keys[start : start + _KEYS_A_STATEMENT] for start in range(0, len(keys), _KEYS_A_STATEMENT))
+def in_parts(keys: Iterable[str]) -> Iterator[list[str]]:
+    return batched(keys, _KEYS_A_STATEMENT)
 
 
 def observe_prefixes(

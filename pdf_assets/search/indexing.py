@@ -5,14 +5,13 @@ import json
 import re
 import shutil
 from collections.abc import Iterator
-from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import tantivy
 
+from pdf_assets.catalog.queries import rows
 from pdf_assets.core.entitlement import PUBLIC
 from pdf_assets.engines.analysis.tidy import tidy
 from pdf_assets.engines.analysis.words import BARRIER, fold
@@ -29,7 +28,7 @@ from pdf_assets.search.schema import (
 
 _REVISIONS_FILE = "revisions.parquet"  # Written after each commit, so a crash only repeats work.
 _WRITER_BYTES = 64_000_000
-_ROWS_AT_ONCE, _DOCUMENTS_AT_ONCE = 2000, 10_000
+_DOCUMENTS_AT_ONCE = 10_000
 _MOST_PATHS = 100
 _BROKEN_WORD = re.compile(r"-\n[ \t]*(?=[^\W\d_])")
 
@@ -79,9 +78,9 @@ def update_index(folder: Path, catalog: duckdb.DuckDBPyConnection, state: str, *
         catalog.execute(f"CREATE TEMP TABLE changed AS {query}", [glob.escape(str(revisions))])
     else:
         catalog.execute(f"CREATE TEMP TABLE changed AS SELECT content_hash FROM ({_CURRENT})")
-    if changed := catalog.execute("FROM changed").fetchall():
+    if changed := catalog.execute("FROM changed LIMIT 1").fetchall():
         writer = index.writer(_WRITER_BYTES, num_threads=1)
-        for (content_hash,) in changed if revisions.exists() else ():
+        for (content_hash,) in rows(catalog, "FROM changed") if revisions.exists() else ():
             writer.delete_documents_by_term("tag", tag("document", content_hash))
         for entry in _entries(catalog):
             writer.add_document(entry)
@@ -180,7 +179,7 @@ def _entries(catalog: duckdb.DuckDBPyConnection) -> Iterator[tantivy.Document]:
 
 def _entries_of_batch(catalog: duckdb.DuckDBPyConnection) -> Iterator[tantivy.Document]:
     abouts = {}
-    for content_hash, name, title, page_count, sources in _rows(catalog, _DOCUMENTS):
+    for content_hash, name, title, page_count, sources in rows(catalog, _DOCUMENTS):
         abouts[content_hash] = about = _About(content_hash, name, title, sources)
         if about.record and not page_count:  # A file that did not open can still be found by its name.
             yield about.entry(0, "")
@@ -188,7 +187,7 @@ def _entries_of_batch(catalog: duckdb.DuckDBPyConnection) -> Iterator[tantivy.Do
     [span] = catalog.execute(
         "SELECT min(rowid), max(rowid) FROM pages WHERE content_hash IN (FROM batch)"
     ).fetchall()
-    for content_hash, page, text, language, dates, kinds, mentioned, notes in _rows(catalog, _PAGES, *span):
+    for content_hash, page, text, language, dates, kinds, mentioned, notes in rows(catalog, _PAGES, *span):
         entry = abouts[content_hash].entry(
             page, f" {BARRIER} ".join([text, *_rejoined(text), *(notes or ())])
         )
@@ -211,7 +210,3 @@ def _rejoined(text: str) -> Iterator[str]:
         lines = text[text.rfind("\n", 0, hyphen.start()) + 1 : end if end > 0 else None]
         if "\n" not in (whole := tidy(lines)):
             yield whole
-
-
-def _rows(catalog: duckdb.DuckDBPyConnection, query: str, *parameters: object) -> Iterator[Any]:
-    return chain.from_iterable(iter(partial(catalog.execute(query, parameters).fetchmany, _ROWS_AT_ONCE), []))

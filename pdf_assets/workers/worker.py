@@ -29,7 +29,7 @@ import json, sys; sys.path[:], *descriptors = json.loads(sys.argv[1])
 from pdf_assets.workers.child import serve; serve(*descriptors)
 """
 
-_ENVIRONMENT = {
+ENVIRONMENT = {
     # The pool already uses every core.
     "OMP_THREAD_LIMIT": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -54,6 +54,17 @@ class WorkerLostError(Exception):
         self.stderr_traceback = f"\n{stderr[start:]}" if start >= 0 else ""
 
 
+def start_process(connection: int, heartbeat: int, stderr: int) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", _BOOTSTRAP, json.dumps([sys.path, connection, heartbeat, os.getpid()])],
+        pass_fds=(connection, heartbeat),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=stderr,
+        env=os.environ | ENVIRONMENT,
+    )
+
+
 class Worker:
     def __init__(self, deadline_seconds: float, max_bytes: int) -> None:
         self._deadline_seconds = deadline_seconds
@@ -63,15 +74,7 @@ class Worker:
         with theirs, tempfile.TemporaryFile() as shared:
             shared.truncate(HEARTBEAT_BYTES)
             self._heartbeat = Heartbeat(mmap.mmap(shared.fileno(), HEARTBEAT_BYTES))
-            descriptors = theirs.fileno(), shared.fileno()
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _BOOTSTRAP, json.dumps([sys.path, *descriptors, os.getpid()])],
-                pass_fds=descriptors,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=self._stderr,
-                env=os.environ | _ENVIRONMENT,
-            )
+            self._process = start_process(theirs.fileno(), shared.fileno(), self._stderr.fileno())
         self._usage = psutil.Process(self._process.pid)
 
     def call(self, function: Callable[..., Any], arguments: tuple[object, ...]) -> Any:

@@ -71,7 +71,8 @@ def test_a_name_that_is_not_utf8(project):
 
 
 def test_a_listing_that_is_taken_in_parts_gives_what_one_part_would(project, monkeypatch):
-    monkeypatch.setattr("pdf_assets.intake.packed._BATCH", 2)
+    monkeypatch.setattr("pdf_assets.core.batches._PACKED_AT_ONCE", 2)
+    monkeypatch.setattr("pdf_assets.catalog.revisions._DOCUMENTS_AT_ONCE", 3)
     monkeypatch.setattr("pdf_assets.intake.archive._LOOKED_UP_AT_ONCE", 3)
     monkeypatch.setattr("pdf_assets.search.indexing._DOCUMENTS_AT_ONCE", 2)
     for word in ("walrus", "narwhal"):

@@ -1,7 +1,5 @@
 """Partitions by prefix of the content hash."""
 
-import hashlib
-import itertools
 import os
 
 import dagster as dg
@@ -25,12 +23,6 @@ def _by_prefix(_own_environment):
     os.environ["PDF_ASSETS_PARTITION_BY"] = "prefix"
 
 
-def add_in(project, prefix, name, data):
-    """Add the file, with a comment at its end that puts it in this partition."""
-    tried = (data + b"%%%d\n" % number for number in itertools.count())
-    return project.add(name, next(t for t in tried if hashlib.sha1(t).hexdigest().startswith(prefix)))
-
-
 def metadata(project, asset):
     """What the latest materialization of each partition shows."""
     with project.instance() as instance:
@@ -39,9 +31,9 @@ def metadata(project, asset):
 
 
 def test_a_partition_counts_its_failures_and_is_stale_when_it_gains_a_document(project):
-    add_in(project, "abc", "good.pdf", pdfs.text_pdf("Met on 3/4/1963"))
-    add_in(project, "abc", "sealed.pdf", pdfs.locked_pdf())
-    other = add_in(project, "abe", "other.pdf", pdfs.text_pdf("Other"))
+    project.add_in("abc", "good.pdf", pdfs.text_pdf("Met on 3/4/1963"))
+    project.add_in("abc", "sealed.pdf", pdfs.locked_pdf())
+    other = project.add_in("abe", "other.pdf", pdfs.text_pdf("Other"))
     assert project.register() == ["abc...abe"]
     assert not launch(project, ["abc", "abe"]).success
     found = metadata(project, "text")
@@ -54,7 +46,7 @@ def test_a_partition_counts_its_failures_and_is_stale_when_it_gains_a_document(p
     assert (project.register(), unsynced(project, "abc")) == ([], set())
     assert unsynced(project, "abc", date_order="dmy") == {"dates", "catalog"}
 
-    add_in(project, "abe", "late.pdf", pdfs.text_pdf("Walrus"))
+    project.add_in("abe", "late.pdf", pdfs.text_pdf("Walrus"))
     assert project.register() == ["abe...abe"]
     assert (unsynced(project, "abe"), unsynced(project, "abc")) == (set(STAGE_NAMES), set())
     project.materialize("--select", "*", "--partition", "abe")
@@ -66,8 +58,8 @@ def test_a_partition_counts_its_failures_and_is_stale_when_it_gains_a_document(p
 
 
 def test_a_partition_stays_stale_while_one_of_its_documents_waits(project):
-    add_in(project, "123", "a.pdf", pdfs.text_pdf("Text"))
-    add_in(project, "123", "scan.pdf", pdfs.scan_pdf("Harbour office"))
+    project.add_in("123", "a.pdf", pdfs.text_pdf("Text"))
+    project.add_in("123", "scan.pdf", pdfs.scan_pdf("Harbour office"))
     project.register()
     project.cli("ingest", "in/a.pdf")
     assert metadata(project, "ocr") == {"123": {"documents": 2, "failed": 0, "waiting": 1}}

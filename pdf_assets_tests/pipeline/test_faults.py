@@ -7,7 +7,7 @@ import pytest
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.pipeline.faulty import FaultyRawPdf, FaultyThumbnails, graph_with
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.fresh_workers]
 
 LIMITS = {"max_page_seconds": 3, "max_worker_mb": 400}
 

@@ -10,7 +10,7 @@ from pdf_assets.workers.pool import WorkerPool
 from pdf_assets.workers.worker import WorkerLostError
 from pdf_assets_tests.project import ROOT, wait_for
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.fresh_workers]
 
 
 def pid(_):

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from itertools import islice
 from typing import Any
 
 import sqlalchemy as sql
 import xxhash
 
+from pdf_assets.core.batches import batched
 from pdf_assets.core.errors import DocumentError, RunError
 from pdf_assets.core.settings import Settings
 
@@ -48,11 +48,11 @@ def feed(settings: Settings, fragments: Iterable[dict[str, Any]]) -> tuple[int, 
     """
     table = "_".join(re.findall("[a-z0-9]+", f"ftm {settings.openaleph_dataset}".lower()))
     url, queue_url = str(settings.openaleph_database_url), settings.openaleph_queue_url
-    count, changed, files, remaining = 0, 0, [], iter(fragments)
+    count, changed, files = 0, 0, []
     with _transaction(url, "openaleph_database_url") as store:
         if not sql.inspect(store).has_table(table):
             store.exec_driver_sql(_CREATE.format(table=table))
-        while batch := list(islice(remaining, _FRAGMENTS_A_STATEMENT)):
+        for batch in batched(fragments, _FRAGMENTS_A_STATEMENT):
             changed += store.execute(
                 sql.text(_UPSERT.format(table=table)), {"fragments": _json(batch)}
             ).rowcount
