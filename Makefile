@@ -35,7 +35,7 @@ test: | $(UV)
 	PATH="$(CURDIR)/$(BIN):$(dir $(abspath $(UV))):$$PATH" $(BIN)/pytest -n 3 --dist worksteal
 
 test-programs:
-	@for name in libreoffice pst-utils unar djvulibre mdbtools chromium nginx clamav cluster test-fonts; do scripts/install-system-package $$name || exit; done
+	@scripts/install-system-package libreoffice pst-utils unar djvulibre mdbtools chromium nginx clamav cluster test-fonts
 	@scripts/install-conda-package seaweedfs weed
 
 test-languages: .venv/.dev
@@ -49,11 +49,8 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 bench: .venv/.bench ready
-	@scripts/install-system-package peers
-	@scripts/install-system-package chromium
-	@scripts/install-system-package cluster
+	@scripts/install-system-package peers chromium cluster libreoffice
 	@scripts/install-conda-package seaweedfs weed
-	@scripts/install-system-package libreoffice
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m benchmarks $(ONLY)
 
 constraints: | $(UV)
