@@ -3,7 +3,7 @@ FROM python:3.11-slim-bookworm
 
 WORKDIR /opt/pdf-assets
 COPY scripts/install-system-package scripts/
-RUN for package in tessdata libreoffice pst-utils; do scripts/install-system-package $package || exit; done \
+RUN scripts/install-system-package tessdata libreoffice pst-utils \
     && rm -rf /var/lib/apt/lists/*
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY pdf_assets pdf_assets
