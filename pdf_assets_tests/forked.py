@@ -17,6 +17,7 @@ _PRELOADED = (
     "cli.ingestion",
     "engines.analysis.dates.scan",
     "engines.convert.conversion",
+    "engines.convert.formats",
     "engines.layout.document",
     "engines.text_layer.covered",
     "store.buckets.s3",

@@ -12,6 +12,7 @@ from pdf_assets.cli.output import say
 from pdf_assets.cli.progress import ProgressBar
 from pdf_assets.cli.summary import Summary
 from pdf_assets.core.errors import UsageError
+from pdf_assets.core.machine import share_one_heap
 from pdf_assets.core.settings import Settings
 from pdf_assets.engines.ocr.languages import find_tessdata
 from pdf_assets.intake.archive import Arrival, Intake
@@ -75,6 +76,7 @@ def run_ingest(
     """Archive the sources, then process their documents and the `stored` ones."""
     settings, progress, summary = plan.settings, Progress(), Summary(plan, stored)
     flags = flags or DocumentFlags()
+    share_one_heap()
     ocr = settings.model_copy(update=flags.given)
     if Ocr in plan.stages and ocr.ocr_mode != "off" and not (plan.deferred or register_only):
         find_tessdata(ocr.ocr_languages, settings.tessdata)

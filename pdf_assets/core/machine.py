@@ -1,10 +1,14 @@
 """The cores and memory that this process may use, which in a container are fewer than the machine has."""
 
+import ctypes
 import math
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+
+_M_ARENA_MAX = -8
 
 
 def usable_cores(root: Path = Path("/")) -> int:
@@ -24,6 +28,12 @@ def usable_memory_bytes(root: Path = Path("/")) -> int:
             with suppress(OSError, ValueError):
                 limits.append(int((folder / name).read_text()))
     return min(limits)
+
+
+def share_one_heap() -> None:
+    """Have glibc serve all threads from one heap. Each of its others would keep what was freed in it."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _control_groups(root: Path, controller: str) -> Iterator[Path]:

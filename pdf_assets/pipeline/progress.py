@@ -8,18 +8,19 @@ class Progress:
     def __init__(self, stop: threading.Event | None = None) -> None:
         self.stop = stop or threading.Event()
         self._lock = threading.Lock()
-        self._finished: set[str] = set()  # A step that is retried meets documents again.
-        self._expected: set[str] = set()
+        self._is_finished: dict[str, bool] = {}  # A step that is retried meets documents again.
+        self._finished = 0
         self._pages = 0
         self._under_way: dict[str, tuple[float, int]] = {}
 
     def expect(self, content_hashes: Iterable[str]) -> None:
         with self._lock:
-            self._expected.update(content_hashes)
+            for content_hash in content_hashes:
+                self._is_finished.setdefault(content_hash, False)
 
     @property
     def total(self) -> int:
-        return len(self._expected)
+        return len(self._is_finished)
 
     def report(self, content_hash: str, fraction: float, pages: int) -> None:
         with self._lock:
@@ -28,13 +29,13 @@ class Progress:
     def finish(self, content_hash: str, pages: int) -> None:
         with self._lock:
             self._under_way.pop(content_hash, None)
-            self._finished.add(content_hash)
+            self._finished += not self._is_finished.get(content_hash)
+            self._is_finished[content_hash] = True
             self._pages += pages
 
     def read(self) -> tuple[float, int]:
         """Count the documents and pages done, including the finished part of long documents."""
         with self._lock:
             parts = self._under_way.values()
-            return len(self._finished) + sum(part for part, _ in parts), self._pages + sum(
-                n for _, n in parts
-            )
+            documents = self._finished + sum(part for part, _ in parts)
+            return documents, self._pages + sum(pages for _, pages in parts)
