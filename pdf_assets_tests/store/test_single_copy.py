@@ -93,4 +93,4 @@ def test_the_stores_size(project, corpus):
     lean = ratio()
     project.cli("ingest", "--no-ocr")
     assert lean < 2
-    assert ratio() < 7.5
+    assert ratio() < 7  # OCR adds 0.45, and the limit is 7.5.

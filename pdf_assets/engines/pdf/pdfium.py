@@ -48,12 +48,11 @@ def read_string(function: Callable[..., int], *arguments: object) -> str:
 
 
 def by_address(function: Any, result: type = ctypes.c_int) -> Any:
-    """Give a PDFium function as one whose first argument is an address, and whose others are not checked.
+    """Give a PDFium function as one that takes plain addresses, indexes and `ctypes.byref` unchecked.
 
-    That is several times as fast, for calls that are made for every object of a page. The other
-    arguments must be small integers or come from `ctypes.byref`.
+    That is several times as fast, for calls that are made for every object of a page.
     """
-    return ctypes.cast(function, ctypes.PYFUNCTYPE(result, ctypes.c_void_p))
+    return ctypes.cast(function, ctypes.PYFUNCTYPE(result, *[ctypes.c_void_p] * len(function.argtypes)))
 
 
 def _file_access(file: IO[bytes]) -> Handle:

@@ -129,10 +129,8 @@ class Survey:
         return sum(kinds.count(raw.FPDF_PAGEOBJ_TEXT) for _, kinds, _ in self.groups)
 
     def invisible_text_objects(self) -> int:
-        modes = (
-            list(map(_RENDER_MODE, addresses)) for addresses, _, _ in self.groups
-        )  # Unknown, if no text.
-        return sum(own.count(raw.FPDF_TEXTRENDERMODE_INVISIBLE) for own in modes)
+        texts = (of_kind(raw.FPDF_PAGEOBJ_TEXT, addresses, kinds) for addresses, kinds, _ in self.groups)
+        return sum(list(map(_RENDER_MODE, own)).count(raw.FPDF_TEXTRENDERMODE_INVISIBLE) for own in texts)
 
     def unmapped_text(self) -> str:
         """The characters for which the font gave only a code. A stray one or two may be missed."""
