@@ -32,8 +32,18 @@ def usable_memory_bytes(root: Path = Path("/")) -> int:
 
 def share_one_heap() -> None:
     """Have glibc serve all threads from one heap. Each of its others would keep what was freed in it."""
-    if platform.libc_ver()[0] == "glibc":
+    if _is_glibc():
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+def trim_heap() -> None:
+    """Give back the heap's free pages, which glibc keeps unless they lie at its end."""
+    if _is_glibc():
+        ctypes.CDLL(None).malloc_trim(ctypes.c_size_t(0))
+
+
+def _is_glibc() -> bool:
+    return platform.libc_ver()[0] == "glibc"
 
 
 def _control_groups(root: Path, controller: str) -> Iterator[Path]:

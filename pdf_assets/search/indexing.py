@@ -13,6 +13,7 @@ import tantivy
 
 from pdf_assets.catalog.queries import rows
 from pdf_assets.core.entitlement import PUBLIC
+from pdf_assets.core.machine import trim_heap
 from pdf_assets.engines.analysis.tidy import tidy
 from pdf_assets.engines.analysis.words import BARRIER, fold
 from pdf_assets.search.schema import (
@@ -84,6 +85,7 @@ def update_index(folder: Path, catalog: duckdb.DuckDBPyConnection, state: str, *
             writer.delete_documents_by_term("tag", tag("document", content_hash))
         for entry in _entries(catalog):
             writer.add_document(entry)
+        trim_heap()  # A commit may start a merge, which is when a large ingest needs most memory.
         writer.commit()
         writer.wait_merging_threads()
     if changed or not revisions.exists():

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from pdf_assets.catalog.connection import CatalogError, connect
 from pdf_assets.catalog.publish import is_sound, publish_catalog
+from pdf_assets.core.machine import trim_heap
 from pdf_assets.core.settings import Settings
 from pdf_assets.search.indexing import update_index
 from pdf_assets.search.schema import state_of
@@ -19,6 +20,7 @@ def publish(
 ) -> int:
     """Do as `publish_catalog` does, and then update the index, unless that is left to the next search."""
     count = publish_catalog(settings, content_hashes, anew=anew)
+    trim_heap()
     try:
         if indexes:
             publish_index(settings, anew=anew)
