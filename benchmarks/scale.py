@@ -49,7 +49,8 @@ def archive(folder):
 def _growth(folder, home):
     figures = []
     for count, place in ((DOCUMENTS // 10, folder / "tenth"), (DOCUMENTS, home)):
-        inputs = generated.write_documents(folder / f"in-{count}", range(count))
+        # Paths are searched too, so no word of this one may be among those of the pages.
+        inputs = generated.write_documents(folder / f"batch-{count}", range(count))
         os.sync()
         seconds, (peak, *_) = timed(peak_megabytes, *INGEST, inputs, home=place, pause=0.25)
         with duckdb.connect(place / "catalog.duckdb", read_only=True) as catalog:
@@ -63,7 +64,7 @@ def _growth(folder, home):
 
 def _commands(folder, home):
     yield f"status {median(cost('pdf-assets', 'status', home=home).wall for _ in range(3)):.2f} s"
-    more = generated.write_documents(folder / "more", [DOCUMENTS])
+    more = generated.write_documents(folder / "batch-1", [DOCUMENTS])
     seconds = cost(*INGEST, more, home=home).wall
     search, total = timed(_hits, Settings(home=home), f"record r{DOCUMENTS}")
     assert total == len(list(generated.page_lines(DOCUMENTS)))
@@ -92,7 +93,7 @@ def _search(home):
     with duckdb.connect(settings.catalog_path, read_only=True) as catalog:
         rows = catalog.sql("SELECT content_hash || ' ' || page, lower(text) FROM pages").fetchall()
     pages = {key: f" {' '.join(re.findall('[a-z0-9]+', text))} " for key, text in rows}
-    equal, brute, searcher = 0, 0, open_finder(settings)._searcher
+    brute, searcher = 0, open_finder(settings)._searcher
     for _ in range(_RANDOM_QUERIES):
         query, holds = random_query(rng, phrase)
         started = time.perf_counter()
@@ -100,8 +101,8 @@ def _search(home):
         brute += time.perf_counter() - started
         ranked = open_finder(settings).find(parse(query), Options())._ranked(None)
         addresses = sorted((address for _, address in ranked), key=lambda a: (a.segment_ord, a.doc))
-        equal += expected == {searcher.doc(address)["key"][0] for address in addresses}
-    yield f"{equal} of {_RANDOM_QUERIES} random queries equal brute force, which took {brute:.0f} s"
+        assert expected == {searcher.doc(address)["key"][0] for address in addresses}, query
+    yield f"{_RANDOM_QUERIES} random queries equal brute force, which took {brute:.0f} s"
 
 
 def _ui(folder, home):

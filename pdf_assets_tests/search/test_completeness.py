@@ -85,6 +85,15 @@ def test_a_record_does_not_hide_pages_that_match_without_it(project):
     assert found(project, "fbi or not cover") == [("a.pdf", 2), ("b.pdf", 1)]
 
 
+def test_a_word_of_the_path_holds_for_every_page_but_is_a_hit_only_on_the_first(project):
+    project.add("mexico/a.pdf", pdfs.text_pdf("cover", "visa", "plain"))
+    project.add("cuba/b.pdf", pdfs.text_pdf("visa", "visa for mexico"))
+    project.cli("ingest", "in")
+    assert found(project, "mexico") == [("a.pdf", 1), ("b.pdf", 2)]
+    assert found(project, "visa and mexico") == [("a.pdf", 2), ("b.pdf", 2)]
+    assert found(project, "visa not mexico") == [("b.pdf", 1)]
+
+
 def test_the_reading_is_shown_and_so_are_others_that_find_more(project):
     sentence = "did not disclose all relevant medical history"
     project.add("a.pdf", pdfs.text_pdf(f"He {sentence}.", "Wenstrom met Oswald"))
