@@ -22,6 +22,7 @@ cluster: .venv/.dev ready
 # The linters, and the tests that are quick and need no server.
 check: .venv/.dev
 	@$(MAKE) --no-print-directory -j 2 lint ready
+	@scripts/install-system-package test-fonts
 	@$(MAKE) --no-print-directory test-languages
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n 3 --dist worksteal -q -m 'not slow'
 
