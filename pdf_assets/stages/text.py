@@ -48,7 +48,7 @@ class Text(LayerStage):
     """Each page's own text, form values and comments, and whether and why the page needs OCR."""
 
     name = TEXT
-    version = "4"
+    version = "5"
     needs = (RawPdf.name,)
     output = TEXT_LAYERS
 
@@ -71,6 +71,9 @@ class Text(LayerStage):
         if layer.unknown_letters and line.ocr_reason != "garbage":
             detail = f"A font does not say which letters it shows in {layer.unknown_letters:,} of its words."
             findings.append(Finding(kind="unread_part", detail=detail, page=page.number))
+        if not layer.is_exact and line.ocr_reason != "garbage" and survey.has_undrawn_text():
+            detail = "A font is neither embedded nor installed, so the picture lacks some of the text."
+            findings.append(Finding(kind="missing_font", detail=detail, page=page.number))
         return PageOutput(line.model_dump_json(exclude_defaults=True).encode(), facts, findings)
 
     def _covered(self, page: PdfPage, survey: Survey) -> list[Finding]:

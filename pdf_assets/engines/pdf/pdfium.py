@@ -8,11 +8,14 @@ of what a short command can save.
 import ctypes
 import os
 from collections.abc import Callable
+from functools import cached_property
 from typing import IO, Any, Self
 
 import pypdfium2_raw as raw
 
 from pdf_assets.core.errors import DocumentError
+from pdf_assets.engines.pdf.missing_fonts import keep_inkless_text
+from pdf_assets.engines.pdf.objects import ObjectGroup, object_groups
 
 Handle = Any  # An opaque PDFium pointer.
 
@@ -45,14 +48,6 @@ def read_string(function: Callable[..., int], *arguments: object) -> str:
     buffer = (ctypes.c_ushort * (size // 2))()
     function(*arguments, buffer, size)
     return bytes(buffer)[:-2].decode("utf-16-le", errors="replace")
-
-
-def by_address(function: Any, result: type = ctypes.c_int) -> Any:
-    """Give a PDFium function as one that takes plain addresses, indexes and `ctypes.byref` unchecked.
-
-    That is several times as fast, for calls that are made for every object of a page.
-    """
-    return ctypes.cast(function, ctypes.PYFUNCTYPE(result, *[ctypes.c_void_p] * len(function.argtypes)))
 
 
 def _file_access(file: IO[bytes]) -> Handle:
@@ -112,6 +107,7 @@ class PdfPage:
         self.number = number
         self._handle: Handle = None
         self._text_handle: Handle = None
+        self.inkless_objects: set[int] = set()  # Known once the text is loaded.
 
     def __enter__(self) -> Self:
         return self
@@ -134,9 +130,14 @@ class PdfPage:
                 raw.FORM_OnAfterLoadPage(self._handle, self.pdf.form)
         return self._handle
 
+    @cached_property
+    def object_groups(self) -> list[ObjectGroup]:
+        return object_groups(self.handle)
+
     @property
     def text_handle(self) -> Handle:
         if not self._text_handle:
+            self.inkless_objects = keep_inkless_text(self.object_groups)
             self._text_handle = raw.FPDFText_LoadPage(self.handle)
             if not self._text_handle:
                 raise PdfError(f"Failed to read text from PDF page: {reason(raw.FPDF_ERR_PAGE)}")

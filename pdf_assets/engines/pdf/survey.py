@@ -4,13 +4,13 @@ import ctypes
 import itertools
 import sys
 from collections.abc import Iterator
-from functools import cached_property
-from itertools import repeat
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import pypdfium2_raw as raw
 
-from pdf_assets.engines.pdf.pdfium import Handle, PdfPage, by_address
+from pdf_assets.engines.pdf.objects import by_address, of_kind
+from pdf_assets.engines.pdf.pdfium import Handle, PdfPage
 from pdf_assets.engines.pdf.text import annotations
 
 Matrix = tuple[float, float, float, float, float, float]
@@ -20,11 +20,9 @@ _SAMPLED_CHARACTERS = 16
 _MAX_LINE_POINTS = 40  # Anything taller is a heading or a watermark.
 _MIN_LETTER_SEGMENTS = 10
 
-_OBJECT_OF_PAGE = by_address(raw.FPDFPage_GetObject, ctypes.c_void_p)
-_OBJECT_OF_FORM = by_address(raw.FPDFFormObj_GetObject, ctypes.c_void_p)
-_TYPE_OF_OBJECT, _COUNT_SEGMENTS, _RENDER_MODE = map(
-    by_address, (raw.FPDFPageObj_GetType, raw.FPDFPath_CountSegments, raw.FPDFTextObj_GetTextRenderMode)
-)
+_COUNT_SEGMENTS = by_address(raw.FPDFPath_CountSegments)
+_RENDER_MODE = by_address(raw.FPDFTextObj_GetTextRenderMode)
+_OBJECT_OF_CHARACTER = by_address(raw.FPDFText_GetTextObject, ctypes.c_void_p)
 
 
 class Rect(NamedTuple):
@@ -143,6 +141,14 @@ class Survey:
         codes = (raw.FPDFText_GetUnicode(handle, index) for index in indexes if is_unmapped(handle, index))
         return "".join(chr(min(code, sys.maxunicode)) for code in codes)
 
+    def has_undrawn_text(self) -> bool:
+        """Whether its picture lacks characters for want of a font."""
+        handle, inkless = self._page.text_handle, self._page.inkless_objects
+        return bool(inkless) and any(
+            _OBJECT_OF_CHARACTER(handle, index) in inkless and raw.FPDFText_GetUnicode(handle, index) > 0xFF
+            for index in range(raw.FPDFText_CountChars(handle))
+        )
+
     def hide_text(self) -> None:
         """Leave the text layer out of what is drawn from now on. The file is not changed."""
         for item, _ in self.objects(raw.FPDF_PAGEOBJ_TEXT):
@@ -157,17 +163,10 @@ class Survey:
     @cached_property
     def groups(self) -> list[tuple[list[int], list[int], Matrix]]:
         """The address and type of every object, for the page and for each form on it."""
-        page, groups = self._page.handle, []
-        holders = [(_OBJECT_OF_PAGE, page, raw.FPDFPage_CountObjects(page), _IDENTITY)]
-        for get, holder, count, matrix in holders:  # The list grows as forms are met.
-            addresses = list(map(get, repeat(ctypes.addressof(holder.contents)), range(count)))
-            kinds = list(map(_TYPE_OF_OBJECT, addresses))
-            groups.append((addresses, kinds, matrix))
-            for address in of_kind(raw.FPDF_PAGEOBJ_FORM, addresses, kinds):
-                form = ctypes.cast(address, raw.FPDF_PAGEOBJECT)
-                inner = then(matrix_of(form), matrix)
-                holders.append((_OBJECT_OF_FORM, form, raw.FPDFFormObj_CountObjects(form), inner))
-        return groups
+        return [
+            (addresses, kinds, reduce(then, map(matrix_of, reversed(forms)), _IDENTITY))
+            for forms, addresses, kinds in self._page.object_groups
+        ]
 
     def place_of(self, address: int) -> int:
         """Give an object's place in the order of drawing."""
@@ -197,12 +196,6 @@ class Survey:
             xs.append(x.value / _GRID)
             ys.append(y.value / _GRID)
         return Rect(min(xs), min(ys), max(xs), max(ys))
-
-
-def of_kind(wanted: int, addresses: list[int], kinds: list[int]) -> list[int]:
-    if wanted not in kinds:
-        return []
-    return [address for address, kind in zip(addresses, kinds, strict=True) if kind == wanted]
 
 
 def to_shown(page: PdfPage) -> Matrix:

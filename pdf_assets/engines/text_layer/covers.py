@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import pypdfium2_raw as raw
 
-from pdf_assets.engines.pdf.pdfium import PdfPage, by_address
-from pdf_assets.engines.pdf.survey import Matrix, Survey, of_kind
+from pdf_assets.engines.pdf.objects import by_address, of_kind
+from pdf_assets.engines.pdf.pdfium import PdfPage
+from pdf_assets.engines.pdf.survey import Matrix, Survey
 from pdf_assets.engines.pdf.text import annotations
 from pdf_assets.engines.text_layer import TextLayerReading
 from pdf_assets.engines.text_layer.paths import THINNEST, fill_colour, is_painted, solid_colour

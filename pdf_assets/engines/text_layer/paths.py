@@ -8,7 +8,7 @@ import numpy as np
 import pypdfium2_raw as raw
 from numpy.typing import NDArray
 
-from pdf_assets.engines.pdf.pdfium import by_address
+from pdf_assets.engines.pdf.objects import by_address
 from pdf_assets.engines.pdf.survey import Matrix, matrix_of, then
 
 THINNEST = 4  # Points: a thinner shape is a rule.

@@ -33,7 +33,8 @@ def columns_in_order(glyphs: Glyphs) -> list[Piece] | None:
         & is_column[:-1]
     )
     distance = lefts[1:] - rights[:-1]
-    goes_right = is_beside & (distance > -1) & (distance < 3 * (rights - lefts)[1:])
+    widths = (rights - lefts)[1:]  # Up to twice the type's size, so neighbours can overlap.
+    goes_right = is_beside & (distance > -0.5 * widths) & (distance < 3 * widths)
     runs = np.split(np.arange(len(starts)), np.flatnonzero(~goes_right) + 1)
     ends = np.append(starts[1:], len(glyphs.ink)) - 1
     lines = (range(glyphs.ink[starts[n]], glyphs.ink[ends[n]] + 1) for run in runs for n in run[::-1])

@@ -1,0 +1,49 @@
+"""Text in a font that is neither embedded nor installed.
+
+PDFium then takes a Latin font of its own, in which Chinese, Japanese and Korean have no ink. It leaves
+out of a page's text every object whose ink has no width: a column, a turned line or a single character.
+"""
+
+import ctypes
+
+import pypdfium2_raw as raw
+
+from pdf_assets.engines.pdf.objects import ObjectGroup, by_address, of_kind
+
+_LAST_RESORT = (b"Chrome Sans MM", b"Chrome Serif MM")
+_NO_EXTENT = 0.01  # Points, as in PDFium.
+
+_FONT_OF_OBJECT = by_address(raw.FPDFTextObj_GetFont, ctypes.c_void_p)
+
+
+def keep_inkless_text(groups: list[ObjectGroup]) -> set[int]:
+    """Give such objects an extent, so that their text is read. Return those that are meant to be seen."""
+    texts = [a for _, addresses, kinds in groups for a in of_kind(raw.FPDF_PAGEOBJ_TEXT, addresses, kinds)]
+    fonts = list(map(_FONT_OF_OBJECT, texts))
+    missing = set(filter(_is_missing, set(fonts)))
+    undrawn: set[int] = set()
+    if not missing:
+        return undrawn
+    left, bottom, right, top, line_width = (ctypes.c_float() for _ in range(5))
+    for address in (address for address, font in zip(texts, fonts, strict=True) if font in missing):
+        item = ctypes.cast(address, raw.FPDF_PAGEOBJECT)
+        raw.FPDFPageObj_GetBounds(item, left, bottom, right, top)
+        if min(right.value - left.value, top.value - bottom.value) >= _NO_EXTENT:
+            continue
+        mode = raw.FPDFTextObj_GetTextRenderMode(item)
+        raw.FPDFPageObj_GetStrokeWidth(item, line_width)
+        # The bounds of stroked text include the line's width, and are only worked out when it is moved.
+        raw.FPDFTextObj_SetTextRenderMode(item, raw.FPDF_TEXTRENDERMODE_STROKE)
+        raw.FPDFPageObj_SetStrokeWidth(item, 1)
+        raw.FPDFPageObj_Transform(item, 1, 0, 0, 1, 0, 0)
+        raw.FPDFPageObj_SetStrokeWidth(item, line_width)
+        raw.FPDFTextObj_SetTextRenderMode(item, mode)
+        if mode != raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+            undrawn.add(address)
+    return undrawn
+
+
+def _is_missing(address: int) -> bool:
+    family = ctypes.create_string_buffer(32)
+    raw.FPDFFont_GetFamilyName(ctypes.cast(address, raw.FPDF_FONT), family, len(family))
+    return family.value in _LAST_RESORT
