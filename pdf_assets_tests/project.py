@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import sys
+import tarfile
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -62,6 +63,11 @@ class Project:
     def archive(self, settings=None):
         settings = settings or self.settings()
         return list(Intake(settings).archive(list_sources([str(self.inbox)], settings).sources))
+
+    def unpack_released_home(self):
+        with tarfile.open(ROOT / "pdf_assets_tests/releases/home-c7b896e.tar.xz") as archive:
+            archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Debian 12's Python has none.
+            archive.extractall(self.folder)
 
     def add(self, name, data):
         """Put a file in the inbox, and return its content hash."""

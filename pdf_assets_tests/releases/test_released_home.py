@@ -5,9 +5,7 @@ rows and `--collection harbour`, and then forgot one more PDF. The inputs are in
 """
 
 import json
-import tarfile
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -25,8 +23,7 @@ TABLES = ("documents", "sources", "stage_results", "pages", "dates", "mentions",
 
 @pytest.fixture
 def released(project):
-    with tarfile.open(Path(__file__).with_name("home-c7b896e.tar.xz")) as archive:
-        archive.extractall(project.folder, filter="data")
+    project.unpack_released_home()
     assert project.sql("FROM internal.format") == [(4,)]
     return project
 

@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import tarfile
 from contextlib import closing, nullcontext, suppress
 from itertools import count
 
@@ -19,7 +18,7 @@ from pdf_assets.store.listings import Listings, remembering
 from pdf_assets.store.records import StageResult
 from pdf_assets_tests import pdfs
 from pdf_assets_tests.convert.files import zip_of
-from pdf_assets_tests.project import ROOT, Project
+from pdf_assets_tests.project import Project
 from pdf_assets_tests.servers import Relay
 
 
@@ -192,8 +191,7 @@ def test_no_interruption_leaves_a_record_beside_anothers_file(project, bucket, m
 
 
 def test_a_released_store_in_a_bucket_is_bundled_and_can_be_copied_back(project, relay, bucket):
-    with tarfile.open(ROOT / "pdf_assets_tests/releases/home-c7b896e.tar.xz") as archive:
-        archive.extractall(project.folder, filter="data")
+    project.unpack_released_home()
     texts, store = project.words(), project.home / "store"
     for file in filter(os.path.isfile, store.rglob("*")):
         bucket.put(f"store/{file.relative_to(store)}", file.read_bytes())
