@@ -138,7 +138,8 @@ class DocumentFolder(Folder):
     @contextmanager
     def locked(self, check: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Lock the document against other runs. While waiting, `check` may raise to give up."""
-        lock, files = self._locks.shared(f"work-{self.content_hash[:3]}", check), self._files
+        # By the hash's end: with partitions by prefix, those that are processed together start alike.
+        lock, files = self._locks.shared(f"work-{self.content_hash[-3:]}", check), self._files
         try:
             with lock, checked_out(files, self._key) as self._files:
                 yield
