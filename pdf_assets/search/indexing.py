@@ -11,6 +11,7 @@ from typing import Any
 import duckdb
 import tantivy
 
+from pdf_assets.catalog.connection import connect
 from pdf_assets.catalog.queries import rows
 from pdf_assets.core.entitlement import PUBLIC
 from pdf_assets.core.machine import trim_heap
@@ -24,6 +25,7 @@ from pdf_assets.search.schema import (
     document_number,
     mention_tag,
     record_texts,
+    state_of,
     tag,
 )
 
@@ -64,7 +66,7 @@ _PAGES = """
 """
 
 
-def update_index(folder: Path, catalog: duckdb.DuckDBPyConnection, state: str, *, anew: bool = False) -> int:
+def update_index(folder: Path, catalog_path: Path, *, anew: bool = False) -> int:
     """Update the index, and return its number of pages. With `anew`, no byte of the old one is kept."""
     index = None if anew else _existing(folder)
     if not index:
@@ -72,6 +74,28 @@ def update_index(folder: Path, catalog: duckdb.DuckDBPyConnection, state: str, *
         folder.mkdir(parents=True, exist_ok=True)
         index = tantivy.Index(SCHEMA, str(folder))
     revisions, draft = folder / _REVISIONS_FILE, folder / "draft"
+    state = state_of(catalog_path)  # First, so that a catalogue published meanwhile is not missed.
+    with connect(catalog_path) as catalog:
+        writer = _write_changes(index, catalog, revisions)
+        if is_outdated := writer or not revisions.exists():
+            catalog.sql(_CURRENT).write_parquet(str(draft))
+    if writer:
+        # A commit may start a merge, when a large ingest needs most memory. So the catalogue is closed.
+        trim_heap()
+        writer.commit()
+        writer.wait_merging_threads()
+    if is_outdated:
+        draft.replace(revisions)
+    draft.write_text(state)
+    draft.replace(folder / STATE_FILE)
+    index.reload()
+    return index.searcher().num_docs
+
+
+def _write_changes(
+    index: tantivy.Index, catalog: duckdb.DuckDBPyConnection, revisions: Path
+) -> tantivy.IndexWriter | None:
+    """Replace the entries of the documents that changed, if any did, and leave the commit to the caller."""
     if revisions.exists():
         differing = f"FROM ({_CURRENT}) a FULL JOIN read_parquet($1) b USING (content_hash)"
         query = f"SELECT content_hash {differing} WHERE a.revision IS DISTINCT FROM b.revision"
@@ -79,22 +103,14 @@ def update_index(folder: Path, catalog: duckdb.DuckDBPyConnection, state: str, *
         catalog.execute(f"CREATE TEMP TABLE changed AS {query}", [glob.escape(str(revisions))])
     else:
         catalog.execute(f"CREATE TEMP TABLE changed AS SELECT content_hash FROM ({_CURRENT})")
-    if changed := catalog.execute("FROM changed LIMIT 1").fetchall():
-        writer = index.writer(_WRITER_BYTES, num_threads=1)
-        for (content_hash,) in rows(catalog, "FROM changed") if revisions.exists() else ():
-            writer.delete_documents_by_term("tag", tag("document", content_hash))
-        for entry in _entries(catalog):
-            writer.add_document(entry)
-        trim_heap()  # A commit may start a merge, which is when a large ingest needs most memory.
-        writer.commit()
-        writer.wait_merging_threads()
-    if changed or not revisions.exists():
-        catalog.sql(_CURRENT).write_parquet(str(draft))
-        draft.replace(revisions)
-    draft.write_text(state)
-    draft.replace(folder / STATE_FILE)
-    index.reload()
-    return index.searcher().num_docs
+    if not catalog.execute("FROM changed LIMIT 1").fetchall():
+        return None
+    writer = index.writer(_WRITER_BYTES, num_threads=1)
+    for (content_hash,) in rows(catalog, "FROM changed") if revisions.exists() else ():
+        writer.delete_documents_by_term("tag", tag("document", content_hash))
+    for entry in _entries(catalog):
+        writer.add_document(entry)
+    return writer
 
 
 def _existing(folder: Path) -> tantivy.Index | None:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 
-from pdf_assets.catalog.connection import CatalogError, connect
+from pdf_assets.catalog.connection import CatalogError
 from pdf_assets.catalog.publish import is_sound, publish_catalog
 from pdf_assets.core.machine import trim_heap
 from pdf_assets.core.settings import Settings
 from pdf_assets.search.indexing import update_index
-from pdf_assets.search.schema import state_of
 from pdf_assets.store.store import Store
 
 
@@ -34,7 +33,4 @@ def publish(
 def publish_index(settings: Settings, *, anew: bool = False) -> int:
     """Bring the search index up to the catalogue, and return its number of pages."""
     with Store(settings).locks.local("index"):
-        # First, so that a catalogue published meanwhile is not missed.
-        state = state_of(settings.catalog_path)
-        with connect(settings.catalog_path) as catalog:
-            return update_index(settings.index_path, catalog, state, anew=anew)
+        return update_index(settings.index_path, settings.catalog_path, anew=anew)
