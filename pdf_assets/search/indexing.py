@@ -77,7 +77,8 @@ def update_index(folder: Path, catalog_path: Path, *, anew: bool = False) -> int
     state = state_of(catalog_path)  # First, so that a catalogue published meanwhile is not missed.
     with connect(catalog_path) as catalog:
         writer = _write_changes(index, catalog, revisions)
-        if is_outdated := writer or not revisions.exists():
+        is_outdated = writer is not None or not revisions.exists()
+        if is_outdated:
             catalog.sql(_CURRENT).write_parquet(str(draft))
     if writer:
         # A commit may start a merge, when a large ingest needs most memory. So the catalogue is closed.
